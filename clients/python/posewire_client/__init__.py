@@ -1,0 +1,1 @@
+"""Generated gRPC stubs for Posewire, in `posewire_client.v1`. Needs only grpcio and protobuf."""

@@ -1,0 +1,1 @@
+"""Privacy-first pose streaming for retail stores."""

@@ -1,0 +1,9 @@
+"""The largest input that is accepted. Each limit is well above real use."""
+
+MAX_PEOPLE = 256  # in one frame
+MAX_FRAMES = 64  # in one message
+MAX_SIDE = 8192  # pixels, a frame's width or height
+MAX_FPS = 240
+MAX_TIME_US = 10 * 365 * 86_400 * 1_000_000  # from an epoch's anchor
+MAX_SOURCE_TRACK = 2**31 - 1
+MAX_MESSAGE_BYTES = 4 * 2**20

@@ -1,0 +1,52 @@
+"""What every source gives, be it a video, a pose file or the simulator: one epoch of one camera, frame by frame."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from posewire.core.arrays import Array
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
+
+
+class Frame(NamedTuple):
+    """The skeletons in one frame. Empty frames are given too."""
+
+    sequence: int  # counted from 0; rises, and skips any frames that were lost
+    time_us: int  # from the recording's anchor; at least 1 ms after the frame before
+    width: int
+    height: int
+    skeletons: Array  # SKELETON rows, at most MAX_PEOPLE
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One epoch of one camera. On a fault, `frames` gives the frames before it and then raises InputError."""
+
+    camera: str
+    epoch: int
+    anchor_us: int  # UTC
+    frame_count: int | None  # for progress; an estimate where the source does not say
+    frames: Iterator[Frame]
+
+
+def file_epoch(path: Path) -> int:
+    """A file's epoch: 63 bits of its content's hash, so that running it again replaces its results."""
+    with path.open("rb") as file:
+        return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:8]) >> 1
+
+
+def camera_name(text: str) -> str:
+    """A valid camera id for a file's stem or a name inside a file. A valid id is kept as it is."""
+    if re.fullmatch(NAME_PATTERN, text):
+        return text
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", plain).strip("._-")
+    if name and text.isascii() and len(name) <= 64:
+        return name
+    # Letters were dropped, so two names could meet: the hash keeps them apart.
+    return f"{name[:55] or 'camera'}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
