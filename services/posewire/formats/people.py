@@ -1,0 +1,77 @@
+"""People as a file lists them, made into SKELETON rows that keep every promise of that type."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posewire.core.arrays import Array
+from posewire.core.limits import MAX_SIDE, MAX_SOURCE_TRACK
+from posewire.core.skeleton import NO_TRACK, Coco, blank_skeletons
+from posewire.formats.axes import Axes
+from posewire.formats.source import Fault
+from posewire.formats.values import number, numbers, whole_number
+
+MAX_COORDINATE = 2 * MAX_SIDE  # people overhang the frame's edge
+BOX_MARGIN = 0.09  # of the keypoints' longer side: what PoseLift's own boxes add for hair, hands and shoes
+
+_NO_BOX = np.full(4, np.nan)
+_NO_KEYPOINTS = np.full((len(Coco), 3), np.nan)
+
+
+class Person(NamedTuple):
+    box: Array  # (4,), NaN where the file has none
+    keypoints: Array  # (17, 3), in the file's axis order
+    score: float
+    track: int
+    carried: bool
+
+
+def read_person(box: Any, keypoints: Any, score: Any, track: Any, carried: bool = False) -> Person:
+    """One person from a file's raw values, any of which may be None. With no score, the source is taken at its word."""
+    if keypoints is None or (isinstance(keypoints, list) and not keypoints):
+        keypoints = _NO_KEYPOINTS
+    return Person(
+        _NO_BOX if box is None else numbers(box, (4,), "a box must be four numbers: x1, y1, x2, y2"),
+        numbers(keypoints, (len(Coco), 3), "keypoints must be the 17 of COCO, each as x, y and confidence"),
+        1.0 if score is None or (isinstance(score, float) and np.isnan(score)) else number(score, "score"),
+        NO_TRACK if track is None else whole_number(track, "track", NO_TRACK, MAX_SOURCE_TRACK),
+        carried,
+    )
+
+
+def skeletons_of(people: Sequence[Person], axes: Axes) -> Array:
+    """SKELETON rows, in order. A missing box comes from the keypoints, and a keypoint with no place is unseen."""
+    skeletons = blank_skeletons(len(people))
+    if not people:
+        return skeletons
+    boxes, keypoints, scores, tracks, carried = (np.array(column) for column in zip(*people, strict=True))
+    if axes is Axes.YX:
+        keypoints = keypoints[..., [1, 0, 2]]
+    if not np.isfinite(keypoints).all():
+        keypoints[~np.isfinite(keypoints[..., :2]).all(axis=2)] = 0
+        keypoints[~np.isfinite(keypoints)] = 0
+    if not np.isfinite(boxes).all():
+        missing = ~np.isfinite(boxes).all(axis=1)
+        boxes[missing] = _boxes_around(keypoints[missing])
+    if max(np.abs(boxes).max(), np.abs(keypoints[..., :2]).max()) > MAX_COORDINATE:
+        raise Fault(f"a coordinate is beyond {MAX_COORDINATE:,} pixels")
+    if (boxes[:, 2:] < boxes[:, :2]).any():
+        raise Fault("a box ends before it starts: boxes are x1, y1, x2, y2, not x, y, width, height")
+    keypoints[..., 2] = keypoints[..., 2].clip(0, 1)
+    skeletons["box"], skeletons["keypoints"], skeletons["score"] = boxes, keypoints, scores.clip(0, 1)
+    skeletons["source_track"], skeletons["carried"] = tracks, carried
+    return skeletons
+
+
+def _boxes_around(keypoints: Array) -> Array:
+    """(people, 4) boxes around (people, 17, 3) keypoints: the seen ones, or where none is, those away from (0, 0)."""
+    seen = keypoints[..., 2:] > 0
+    used = np.where(seen.any(axis=1, keepdims=True), seen, keypoints[..., :2].any(axis=2, keepdims=True))
+    if not used.any(axis=1).all():
+        raise Fault("a person has neither a box nor any keypoint")
+    points = keypoints[..., :2].clip(-2 * MAX_COORDINATE, 2 * MAX_COORDINATE)
+    low = points.min(axis=1, where=used, initial=np.inf)
+    high = points.max(axis=1, where=used, initial=-np.inf)
+    margin = BOX_MARGIN * (high - low).max(axis=1, keepdims=True)
+    return np.hstack([low - margin, high + margin])

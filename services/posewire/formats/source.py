@@ -1,0 +1,60 @@
+"""Opens a file, and puts its name and the place in it before the cause of any fault."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from posewire.core.errors import InputError
+from posewire.core.recording import Frame, Recording, camera_name, file_epoch
+
+MAX_FILE_BYTES = 256 * 2**20  # for the formats that are read whole
+MAX_LINE_BYTES = 4 * 2**20  # a frame of MAX_PEOPLE at full precision is about a tenth of this
+
+
+class Fault(Exception):
+    """What is wrong inside a file. Each reader on the way out adds where, and `opened` makes it an InputError."""
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[BinaryIO]:
+    """The file, for reading. A Fault or an OSError inside the block leaves it as an InputError that names the file."""
+    try:
+        if path.exists() and not path.is_file():
+            raise Fault("is a folder or a pipe, not a file")
+        with path.open("rb") as file:
+            if not file.peek(1):
+                raise Fault("the file is empty")
+            yield file
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except Fault as fault:
+        raise InputError(f"{path}: {fault}") from None
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise Fault(f"is larger than {MAX_FILE_BYTES // 2**20} MiB, the limit for this format: split it")
+
+
+def decode(data: bytes, first_line: int = 1) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise Fault(f"line {line}: not UTF-8 text; if this is the right file, save it as UTF-8") from None
+
+
+def numbered_lines(file: BinaryIO) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, numbered from 1. Each is decoded alone, so a bad byte costs no line before it."""
+    for number, data in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
+        if len(data) > MAX_LINE_BYTES:
+            raise Fault(f"line {number}: longer than {MAX_LINE_BYTES // 2**20} MiB")
+        if line := decode(data, number).strip():
+            yield number, line
+
+
+def file_recording(path: Path, frame_count: int, frames: Iterator[Frame], camera: str | None = None) -> Recording:
+    """A file as one epoch, anchored at the time it was last changed."""
+    anchor_us = path.stat().st_mtime_ns // 1000
+    return Recording(camera_name(camera or path.stem), file_epoch(path), anchor_us, frame_count, frames)
