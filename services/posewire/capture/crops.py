@@ -1,0 +1,68 @@
+"""Chooses how large each person is shown to the network, and the cheapest set of crops that shows them all."""
+
+from posewire.capture.boxes import Box
+from posewire.capture.packing import SHAPES, Crop, canvas_height, cost
+from posewire.capture.picture import Picture
+
+TRAINED_SIDE = 640  # the longer side of the pictures that the models learnt from
+SMALLEST_PERSON = 136  # canvas pixels; the network misses more and more people below this
+LARGEST_PERSON = 288  # canvas pixels; wrists get little better above this
+MAX_ZOOM = 4  # beyond this a crop holds no more detail
+MARGIN = 0.08  # around a person, as a share of their size: room for a step or a reach since the last frame
+ENOUGH = 0.8  # the share of the wanted scale at which a view of someone will do
+WHOLE_FRAME_ZOOMS = (1, 1.5, 2)
+
+
+def whole_frame(picture: Picture, zoom: float = 1) -> Crop:
+    """The picture as Ultralytics would show it at an image size of 640 times `zoom`."""
+    return Crop(picture, picture.bounds, zoom * TRAINED_SIDE / picture.bounds.size)
+
+
+def wanted_scale(picture: Picture, person: Box) -> float:
+    """As in the whole frame, except that small people are enlarged and only very large people are shrunk."""
+    size = min(max(person.size * whole_frame(picture).scale, SMALLEST_PERSON), LARGEST_PERSON)
+    return min(size / person.size, max(MAX_ZOOM, whole_frame(picture).scale))
+
+
+def person_crop(picture: Picture, person: Box, doubt: float = 1) -> Crop:
+    """A crop for someone thought to be in `person`. `doubt` multiplies the margin."""
+    margin = MARGIN * doubt * person.size
+    return fitted(picture, person.grown(margin, margin), wanted_scale(picture, person))
+
+
+def fitted(picture: Picture, box: Box, scale: float) -> Crop:
+    """The part of `box` inside the picture, at `scale` or as near to it as the largest packed canvas allows."""
+    box = box.within(picture.bounds)
+    height = max(SHAPES)
+    return Crop(picture, box, min(scale, height / box.height, SHAPES[height][-1] / box.width))
+
+
+def cheapest(crops: list[Crop], whole_frame_due: bool) -> list[Crop]:
+    """Crops of one picture that show all that `crops` show, with the whole frame if it is due or saves pixels."""
+    if not crops:
+        return []
+    picture = crops[0].picture
+    plans = [] if whole_frame_due else [merged(crops)]
+    for zoom in WHOLE_FRAME_ZOOMS:
+        whole = whole_frame(picture, zoom)
+        if not plans or cost(whole) < min(sum(map(cost, plan)) for plan in plans):
+            plans.append([whole, *merged([crop for crop in crops if crop.scale * ENOUGH > whole.scale])])
+    return min(plans, key=lambda plan: sum(map(cost, plan)))
+
+
+def merged(crops: list[Crop]) -> list[Crop]:
+    """Join crops that overlap wherever one, at the larger of their scales, costs less than two."""
+    kept: list[Crop] = []
+    waiting = list(crops)
+    while waiting:
+        crop = waiting.pop()
+        for index, other in enumerate(kept):
+            if crop.box.within(other.box).area:
+                both = Crop(crop.picture, crop.box.joined(other.box), max(crop.scale, other.scale))
+                if canvas_height(both) and cost(both) < cost(crop) + cost(other):
+                    del kept[index]
+                    waiting.append(both)
+                    break
+        else:
+            kept.append(crop)
+    return kept

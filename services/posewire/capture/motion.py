@@ -1,0 +1,95 @@
+"""Finds where a picture has changed, on a small grey copy, so that newcomers are looked for only there."""
+
+import math
+
+import cv2
+import numpy as np
+
+from posewire.capture.boxes import Box
+from posewire.capture.crops import SMALLEST_PERSON, fitted, whole_frame
+from posewire.capture.packing import Crop
+from posewire.capture.picture import Picture
+from posewire.core.arrays import Array
+
+COPY_SIDE = 192  # cells along the longer side of the small copy
+CHANGE = 14  # grey levels; less is taken for noise
+FEWEST_CELLS = 10  # changed cells that are worth a look
+JOIN = np.ones((5, 3), np.uint8)  # joins the changed parts of one upright body
+UPHEAVAL = 0.25  # the share of changed cells that means the camera has moved or the lights have changed unevenly
+MAX_REGIONS = 4  # looked at in one frame; the rest stay changed and wait their turn
+FIRST_REST_US = 100_000  # after a look finds nobody; each further one doubles it
+LONGEST_REST_US = 3_200_000
+MAX_ZOOM = 2.5
+
+
+class Motion:
+    """Compares each cell with how it was when last looked at, so slow movement adds up until it shows.
+
+    Places that keep changing with nobody there, such as screens and leaves, are looked at less and less often.
+    """
+
+    def __init__(self, picture: Picture) -> None:
+        self._cell = max(picture.bounds.size / COPY_SIDE, 1)  # source pixels
+        self._size = math.ceil(picture.width / self._cell), math.ceil(picture.height / self._cell)
+        self._seen = picture.grey(picture.bounds, *self._size).astype(np.float32)
+        self._rest_us = np.zeros(self._seen.shape, np.int64)
+        self._wake_us = np.zeros(self._seen.shape, np.int64)
+        self._regions: list[Box] = []
+        self.upheaval = False
+
+    def crops(self, picture: Picture, known: list[Box]) -> list[Crop]:
+        """Crops of what has changed outside the boxes of known people. None in an upheaval, when all has changed."""
+        grey = picture.grey(picture.bounds, *self._size).astype(np.float32)
+        self._seen *= gain(grey[::4, ::4], self._seen[::4, ::4])
+        for box in known:
+            cells = self._cells(box)
+            self._seen[cells] = grey[cells]
+        changed = cv2.absdiff(grey, self._seen) > CHANGE
+        count = np.count_nonzero(changed)
+        self.upheaval = bool(count > UPHEAVAL * changed.size)
+        self._regions = []
+        if self.upheaval:
+            self._seen = grey
+        elif count >= FEWEST_CELLS:
+            self._regions = self._largest_regions(changed, picture.time_us)
+        for region in self._regions:
+            cells = self._cells(region)
+            self._seen[cells] = grey[cells]
+        return [_region_crop(picture, region) for region in self._regions]
+
+    def learn(self, time_us: int, people: list[Box]) -> None:
+        """Rest the regions of the last `crops` in which none of these people turned out to be."""
+        for region in self._regions:
+            cells = self._cells(region)
+            if any(max(person.share_in(region), region.share_in(person)) > 0.5 for person in people):
+                self._rest_us[cells] = self._wake_us[cells] = 0
+            else:
+                # A place that stayed quiet for a while after its last rest starts afresh.
+                restless = time_us < self._wake_us[cells] + np.maximum(self._rest_us[cells], 5 * FIRST_REST_US)
+                self._rest_us[cells] = np.clip(2 * self._rest_us[cells] * restless, FIRST_REST_US, LONGEST_REST_US)
+                self._wake_us[cells] = time_us + self._rest_us[cells]
+
+    def _largest_regions(self, changed: Array, time_us: int) -> list[Box]:
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(changed.view(np.uint8), JOIN))
+        awake = np.bincount(labels[changed & (self._wake_us <= time_us)], minlength=len(stats))
+        largest = [label for label in np.argsort(-awake, kind="stable")[:MAX_REGIONS] if awake[label] >= FEWEST_CELLS]
+        return [Box(x, y, x + width, y + height) for x, y, width, height in (stats[largest, :4] * self._cell).tolist()]
+
+    def _cells(self, box: Box) -> tuple[slice, slice]:
+        left, top, right, bottom = (max(round(side / self._cell), 0) for side in box)
+        return slice(top, bottom), slice(left, right)
+
+
+def gain(now: Array, before: Array) -> float:
+    """How much brighter one grey image is than another. A median, so that people moving through do not count."""
+    ratios = ((now + np.float32(1)) / (before + np.float32(1))).ravel()
+    return float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])
+
+
+def _region_crop(picture: Picture, region: Box) -> Crop:
+    """Takes the region for a whole person. If it is only part of one, the sighting is cut and gets a second look."""
+    whole = whole_frame(picture).scale
+    scale = min(max(SMALLEST_PERSON / region.size, whole / 2), max(MAX_ZOOM, whole))
+    margin = 0.05 * SMALLEST_PERSON / scale
+    across = max((SMALLEST_PERSON / 2 / scale - region.width) / 2, margin)
+    return fitted(picture, region.grown(across, margin), scale)

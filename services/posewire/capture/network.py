@@ -1,0 +1,41 @@
+"""Chooses where the pose network runs, and what the rest of capture may ask of it."""
+
+import ctypes
+from typing import Protocol
+
+from posewire.capture.weights import find_weights
+from posewire.core.arrays import Array
+
+
+class Network(Protocol):
+    """Finds people on a canvas. It keeps nothing from one canvas to the next, so cameras can take turns on one."""
+
+    def __call__(self, canvas: Array) -> Array:
+        """Takes (height, width, 3) RGB bytes, each side a multiple of 32, and gives SKELETON rows in canvas pixels.
+
+        Scores go down to `anchors.FAINT`, and one person may be given more than once.
+        """
+
+
+def load_network(model: str | None) -> Network:
+    """The network in a checkpoint, given by path or official name. None means yolo26n-pose."""
+    weights = find_weights(model)
+    if _has_gpu():
+        from posewire.capture.torch_network import TorchNetwork
+
+        return TorchNetwork(weights, "cuda")
+    from posewire.capture.cpu_network import CpuNetwork
+
+    return CpuNetwork(weights)
+
+
+def _has_gpu() -> bool:
+    """Asks the driver first, because importing torch takes seconds."""
+    try:
+        if ctypes.CDLL("libcuda.so.1").cuInit(0) != 0:
+            return False
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()

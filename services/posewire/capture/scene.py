@@ -1,0 +1,84 @@
+"""All that capture knows about one camera: it asks for crops of each picture, and turns the answers into skeletons."""
+
+from posewire.capture.crops import ENOUGH, cheapest, merged, person_crop, wanted_scale, whole_frame
+from posewire.capture.motion import Motion
+from posewire.capture.packing import Crop, Sighting
+from posewire.capture.people import Person, follow
+from posewire.capture.picture import Picture
+from posewire.capture.suppression import distinct
+from posewire.capture.sweeps import Sweeps
+from posewire.core.arrays import Array
+from posewire.core.limits import MAX_PEOPLE
+from posewire.core.skeleton import blank_skeletons
+
+CONFIDENT = 0.25  # the lowest score that is reported, as in Ultralytics
+DOUBT = 2.5  # how much wider the margin is around someone who was missed or cut
+
+
+class Scene:
+    """Call `first_look`, `second_look` and `skeletons` in turn for each picture, all of one size.
+
+    A scene never runs the network, so the caller is free to pack the crops of many scenes together.
+    """
+
+    def __init__(self, picture: Picture) -> None:
+        self.bounds = picture.bounds
+        self._motion, self._sweeps = Motion(picture), Sweeps(picture)
+        self._people: list[Person] = []
+        self._carried: list[Sighting] = []
+        self._sightings: list[Sighting] = []
+
+    def first_look(self, picture: Picture) -> list[Crop]:
+        """Crops of the known people who have moved, of other motion, and of whatever is due to be swept."""
+        self._people = [person for person in self._people if not person.is_lost(picture)]
+        self._carried, crops, known = [], [], []
+        for person in self._people:
+            crop = person_crop(picture, person.expected(picture.time_us), DOUBT if person.missing else 1)
+            known.append(crop.box.joined(person.sighting.box))
+            if person.is_still(picture):
+                self._carried.append(person.sighting)
+            else:
+                crops.append(crop)
+        crops += self._motion.crops(picture, known)
+        due = self._sweeps.whole_frame_due(picture.time_us, self._motion.upheaval)
+        if due:
+            crops.append(whole_frame(picture))
+        return cheapest(crops, due) + self._sweeps.tiles(picture, self._motion.upheaval)
+
+    def second_look(self, picture: Picture, sightings: list[Sighting]) -> list[Crop]:
+        """A crop of their own for each person who was seen only in part, or too small to place their wrists."""
+        self._sightings = self._best(picture, self._carried + sightings)
+        return merged(
+            [
+                person_crop(picture, sighting.box, DOUBT if sighting.cut else 1)
+                for sighting in self._sightings
+                if not _is_clear(picture, sighting)
+            ]
+        )
+
+    def skeletons(self, picture: Picture, sightings: list[Sighting]) -> Array:
+        """The picture's SKELETON rows, given what the second look found."""
+        best = self._best(picture, self._sightings + sightings) if sightings else self._sightings
+        found = [sighting for sighting in best if sighting.score >= CONFIDENT][:MAX_PEOPLE]
+        self._people = follow(self._people, picture, found)
+        self._motion.learn(picture.time_us, [sighting.box for sighting in found])
+        found = [sighting for sighting in found if not sighting.cut]
+        skeletons = blank_skeletons(len(found))
+        for row, sighting in enumerate(found):
+            skeletons[row] = sighting.skeleton[0]
+        skeletons["carried"] = [self._is_carried(sighting) for sighting in found]
+        return skeletons
+
+    def _best(self, picture: Picture, sightings: list[Sighting]) -> list[Sighting]:
+        def rank(sighting: Sighting) -> tuple[bool, bool, bool, bool, float]:
+            faint, unclear = sighting.score < CONFIDENT, not _is_clear(picture, sighting)
+            return faint, sighting.cut, unclear, self._is_carried(sighting), -sighting.score
+
+        return distinct(sorted(sightings, key=rank))
+
+    def _is_carried(self, sighting: Sighting) -> bool:
+        return any(sighting is carried for carried in self._carried)
+
+
+def _is_clear(picture: Picture, sighting: Sighting) -> bool:
+    return not sighting.cut and sighting.scale >= ENOUGH * wanted_scale(picture, sighting.box)
