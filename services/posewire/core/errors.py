@@ -1,5 +1,9 @@
-"""The one kind of error that a user can put right."""
+"""The errors that a user can put right."""
 
 
 class InputError(Exception):
     """Bad input, described in one line that names the cause. The command line prints it and exits 2."""
+
+
+class Unavailable(InputError):
+    """Something that the work depends on, such as the database, cannot be used now. Trying again may succeed."""

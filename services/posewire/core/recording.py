@@ -4,11 +4,12 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from posewire.core.arrays import Array
+from posewire.core.skeleton import NO_TRACK
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 
@@ -50,3 +51,15 @@ def camera_name(text: str) -> str:
         return name
     # Letters were dropped, so two names could meet: the hash keeps them apart.
     return f"{name[:55] or 'camera'}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def without_tracks(recording: Recording) -> Recording:
+    """The recording with the source's own track ids removed."""
+
+    def frames() -> Iterator[Frame]:
+        for frame in recording.frames:
+            skeletons = frame.skeletons.copy()
+            skeletons["source_track"] = NO_TRACK
+            yield frame._replace(skeletons=skeletons)
+
+    return replace(recording, frames=frames())

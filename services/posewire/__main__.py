@@ -1,0 +1,3 @@
+from posewire.cli import main
+
+main()

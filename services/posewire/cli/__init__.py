@@ -1,0 +1,57 @@
+"""The `posewire` command. Each command imports what it needs when it runs, so that help comes at once."""
+
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from posewire.cli import files, incidents, running, training
+from posewire.cli.terminal import BAD_INPUT, INTERRUPTED, complain
+from posewire.core.errors import InputError
+
+app = typer.Typer(
+    help="Pose streaming for shops: video in, skeletons only, incidents for a person to review.",
+    add_completion=False,
+    pretty_exceptions_enable=False,  # it would print local variables, which can hold pixels
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    running.demo,
+    running.run,
+    files.capture,
+    files.track,
+    files.score,
+    training.train,
+    incidents.incidents,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context, show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    if show_version or context.invoked_subcommand is None:
+        print(f"posewire {version('posewire')}" if show_version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("posewire").setLevel(logging.INFO)
+    try:
+        status = app(prog_name="posewire", standalone_mode=False)
+    except InputError as error:
+        status = BAD_INPUT
+        complain(str(error))
+    except typer.TyperException as error:
+        status = BAD_INPUT
+        complain(error.format_message())
+    except typer.Abort:
+        status = INTERRUPTED
+    sys.exit(status)

@@ -1,0 +1,69 @@
+"""`posewire incidents`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from posewire.cli.options import ConfigFile, Store
+from posewire.core.clock import now_us, utc
+
+if TYPE_CHECKING:
+    from posewire_client.v1.incident_pb2 import Incident
+
+
+def incidents(
+    store: Store = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
+    site: Annotated[str, typer.Option(help="Only this site.")] = "",
+    camera: Annotated[str, typer.Option(help="Only this camera.")] = "",
+    config_file: ConfigFile = None,
+) -> None:
+    """List stored incidents with their evidence, newest first."""
+    from posewire.core.config import load_config
+    from posewire.store.database import open_database
+    from posewire.store.incidents import all_incidents
+    from posewire.store.retention import expire
+
+    engine = open_database(load_config(config_file, store=store).store, create=False)
+    expire(engine, now_us())
+    count = 0
+    for count, incident in enumerate(all_incidents(engine, site, camera), 1):
+        if as_json:
+            print("[" if count == 1 else ",", json.dumps(_as_json(incident)))
+        else:
+            print(describe(incident), end="\n\n")
+    if as_json:
+        print("]" if count else "[]")
+    else:
+        print(
+            f"{count:,} incident{'s' * (count != 1)}."
+            + " Each describes movements for a person to review." * bool(count)
+        )
+    engine.dispose()
+
+
+def describe(incident: "Incident") -> str:
+    minutes, seconds = divmod((incident.start_us - incident.anchor_us) // 1_000_000, 60)
+    states = [state for state in ("ongoing" * incident.ongoing, _verdict(incident), "held" * incident.held) if state]
+    return "\n".join(
+        [
+            f"Incident {incident.id}: {', '.join([f'{incident.points} points (opens at {incident.threshold})', *states])}",
+            f"  {incident.site}/{incident.camera}, track {incident.track}, {utc(incident.start_us):%Y-%m-%d %H:%M:%S} UTC,"
+            f" {minutes // 60}:{minutes % 60:02}:{seconds:02} into the recording",
+            *(f"  {line.points:>+4}  {line.sentence}" for line in incident.evidence),
+        ]
+    )
+
+
+def _verdict(incident: "Incident") -> str | None:
+    names = incident.DESCRIPTOR.fields_by_name["verdict"].enum_type.values_by_number
+    return str(names[incident.verdict].name).removeprefix("VERDICT_").lower() if incident.verdict else None
+
+
+def _as_json(incident: "Incident") -> dict[str, Any]:
+    """The proto's fields, with readable times beside them. An epoch is text, being too large for JavaScript."""
+    from posewire.store.rows import row_of
+
+    times = {"start": utc(incident.start_us).isoformat(), "end": utc(incident.end_us).isoformat()}
+    return row_of(incident, epoch=str(incident.epoch), verdict=_verdict(incident), **times)

@@ -1,0 +1,76 @@
+"""`posewire run` and `posewire demo`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from posewire.cli.options import AxisOrder, ConfigFile, Fps, Listen, PoseModel, Store
+from posewire.cli.terminal import require_extra, require_files
+from posewire.core.errors import InputError
+
+
+def run(
+    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Videos or pose files.")],
+    config_file: ConfigFile = None,
+    model: PoseModel = None,
+    store: Store = None,
+    listen: Listen = None,
+    camera: Annotated[
+        str | None, typer.Option(help="The camera that the sources show. Default: each one's name.")
+    ] = None,
+    realtime: Annotated[
+        bool, typer.Option("--realtime", help="Play at the recorded pace, for a client to watch.")
+    ] = False,
+    fps: Fps = None,
+    axes: AxisOrder = None,
+) -> None:
+    """Turn videos or pose files into stored visits, signals and incidents."""
+    require_files(sources)
+    from dataclasses import replace
+
+    from posewire.core.config import load_config
+    from posewire.core.recording import NAME_PATTERN, camera_name
+    from posewire.formats.poses import is_pose_file, read_poses
+
+    if camera is not None and not re.fullmatch(NAME_PATTERN, camera):
+        raise InputError("--camera takes up to 64 letters, digits, dots, dashes and underscores")
+    config = load_config(config_file, store=store, listen=listen)
+    videos = [(str(path), camera or camera_name(path.stem)) for path in sources if not is_pose_file(path)]
+    if videos:
+        require_extra("capture")
+    from posewire.cli.operation import Operation
+
+    with Operation(config, realtime=realtime) as operation:
+        if videos:
+            operation.capture(videos, model or config.capture.model)
+        for path in filter(is_pose_file, sources):
+            with operation.noting_faults():
+                if not operation.stop.is_set():
+                    recording = read_poses(path, fps, axes)
+                    operation.play([replace(recording, camera=camera or recording.camera)])
+
+
+def demo(
+    seconds: Annotated[float, typer.Option(min=1, max=86_400, help="How long the shop is open.")] = 30,
+    cameras: Annotated[int, typer.Option(min=1, max=1000, help="How many aisles it has.")] = 2,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed gives other shoppers.")] = 0,
+    fast: Annotated[bool, typer.Option("--fast", help="Do not wait for the clock.")] = False,
+    store: Store = None,
+    listen: Listen = None,
+) -> None:
+    """Run a simulated shop through every service. Needs no model, broker or data."""
+    from posewire.cli.operation import Operation
+    from posewire.core.clock import now_us
+    from posewire.core.config import load_config
+    from posewire.core.settings import CameraSettings
+    from posewire.simulator import simulate
+
+    scenes = {f"aisle-{number}": simulate(seed, f"aisle-{number}", seconds) for number in range(1, cameras + 1)}
+    drawn = {name: CameraSettings(zones=scene.zones) for name, scene in scenes.items()}
+    config = load_config(None, site="simulated", cameras=drawn, store=store, listen=listen)
+    with Operation(config, realtime=not fast) as operation:
+        operation.warm()
+        anchor_us = now_us()
+        operation.play([scene.recording(anchor_us) for scene in scenes.values()])

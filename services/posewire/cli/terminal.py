@@ -1,0 +1,94 @@
+"""How commands talk to a person: errors, progress, Ctrl-C and results."""
+
+import re
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from posewire.core.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+BAD_INPUT, INTERRUPTED = 2, 130
+_EXTRAS = {"capture": ("av", "cv2", "openvino", "ultralytics"), "train": ("sklearn",)}
+
+
+def complain(text: str) -> None:
+    """One line, with any control characters from a file's name or content spelt out."""
+    print("posewire:", "".join(c if c.isprintable() else repr(c)[1:-1] for c in text), file=sys.stderr)
+
+
+def require_extra(extra: str) -> None:
+    if not all(map(find_spec, _EXTRAS[extra])):
+        raise InputError(f'this needs the {extra} extra: in the project\'s folder, run pip install ".[{extra}]"')
+
+
+def require_files(paths: Iterable[Path]) -> None:
+    """Before any slow work, and before anything is written."""
+    for path in paths:
+        if re.match(r"[A-Za-z][\w+]+:/", str(path)):
+            raise InputError("a source must be a file; camera URLs are not supported")  # it may hold a password
+        try:
+            size = path.stat().st_size
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        if not path.is_file() or not size:
+            raise InputError(f"{path}: {'the file is empty' if path.is_file() else 'not a file'}")
+
+
+def progress() -> "Progress":
+    """Bars on standard error, if that is a terminal."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    return bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not sys.stderr.isatty()
+    )
+
+
+@contextmanager
+def stop_on_interrupt() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM sets the event, so that the work can flush. A second one ends the process at once."""
+    stop = threading.Event()
+
+    def interrupt(number: int, _: object) -> None:
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def check_out(out: Path | None, inputs: Iterable[Path]) -> None:
+    if out and (out.is_dir() or not out.parent.is_dir()):
+        raise InputError(f"{out}: {'is a folder' if out.is_dir() else 'its folder does not exist'}")
+    if out and out.exists() and any(out.samefile(path) for path in inputs):
+        raise InputError(f"{out}: is also an input, and would be overwritten")
+
+
+@contextmanager
+def results(out: Path | None) -> Iterator[TextIO]:
+    """Enter once there is something to write, so that bad input does not wipe an earlier result."""
+    try:
+        with out.open("w", encoding="utf-8", errors="replace", newline="") if out else nullcontext(sys.stdout) as file:
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"{out or 'standard output'}: {error.strerror}") from None

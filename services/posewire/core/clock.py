@@ -1,0 +1,12 @@
+"""Wall-clock time, for the shells around the stages."""
+
+import time
+from datetime import UTC, datetime, timedelta
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000
+
+
+def utc(time_us: int) -> datetime:
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=time_us)

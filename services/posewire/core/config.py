@@ -1,0 +1,97 @@
+"""One TOML file, with environment overrides. An unknown key is refused."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from posewire.core.errors import InputError
+from posewire.core.settings import Choices, Section
+from posewire.core.zones import Name
+
+MAX_CONFIG_BYTES = 4 * 2**20
+
+
+class CaptureConfig(Section):
+    model: str | None = None  # a checkpoint's path or an official name
+
+
+class NormalityConfig(Section):
+    model: Path | None = None  # what `posewire train` wrote
+
+
+class Config(BaseSettings, Choices):
+    """A site's settings, and how this machine runs them."""
+
+    model_config = SettingsConfigDict(env_prefix="POSEWIRE_", env_nested_delimiter="__", frozen=True, extra="forbid")
+
+    site: Name = "default"
+    store: str = "posewire.db"
+    listen: str | None = None
+    capture: CaptureConfig = CaptureConfig()
+    normality: NormalityConfig = NormalityConfig()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def load_config(path: Path | None, **options: Any) -> Config:
+    """The file, then the environment over it, then the command line's options that are not None."""
+    try:
+        values = _read(path) if path else {}
+        for key in values.keys() - Config.model_fields.keys():  # BaseSettings would take `_env_file` as an option
+            raise InputError(f"{path}: {_unknown((key,))}")
+        config = Config(**values)
+    except ValidationError as error:
+        raise InputError(f"{path or 'the environment'}: {_describe(error.errors()[0])}") from None
+    except SettingsError as error:
+        raise InputError(f"the environment: {error}") from None
+    return config.model_copy(update={name: value for name, value in options.items() if value is not None})
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_CONFIG_BYTES + 1)
+        if len(content) > MAX_CONFIG_BYTES:
+            raise InputError(f"{path}: a configuration file is at most {MAX_CONFIG_BYTES // 2**20} MiB")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def _describe(error: ErrorDetails) -> str:
+    """Names the key and never its value, which may be a password."""
+    if error["type"] == "extra_forbidden":
+        return _unknown(error["loc"])
+    problem = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "string_pattern_mismatch":
+        problem = "use up to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit"
+    return f"{_dotted(error['loc'])}: {problem}"
+
+
+def _unknown(location: tuple[int | str, ...]) -> str:
+    schema = Config.model_json_schema()
+    known = {key for section in (schema, *schema["$defs"].values()) for key in section.get("properties", ())}
+    close = difflib.get_close_matches(str(location[-1]).lower(), known - {location[-1]}, n=1, cutoff=0.75)
+    return f"unknown key {_dotted(location)}" + (f"; did you mean {close[0]}?" if close else "")
+
+
+def _dotted(location: tuple[int | str, ...]) -> str:
+    return repr(".".join(str(part) for part in location if part != "[key]"))

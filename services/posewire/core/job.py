@@ -1,0 +1,11 @@
+"""What `posewire run` asks of its capture process."""
+
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    gate: str  # its address
+    site: str
+    videos: list[tuple[str, str]]  # each path, and its camera
+    model: str | None
+    realtime: bool

@@ -1,0 +1,94 @@
+"""A site's settings: everything besides its input that a stage's output depends on.
+
+The store keeps each distinct value as an immutable revision. The gate stamps the revision on each message.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated, Self, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from posewire.core.zones import Areas, Name, Polygon, Share, Zone, ZoneKind, areas
+
+Seconds = Annotated[float, Field(gt=0, le=3600)]
+Points = Annotated[int, Field(ge=0, le=1000)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class CameraSettings(Section):
+    zones: Annotated[tuple[Zone, ...], Field(max_length=64)] = ()
+    masks: Annotated[tuple[Polygon, ...], Field(max_length=64)] = ()
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len({zone.name for zone in self.zones}) < len(self.zones):
+            raise ValueError("two zones have the same name")
+        return self
+
+    @cached_property
+    def shelves(self) -> Areas:
+        return areas({zone.key: zone.polygon for zone in self.zones if zone.kind == ZoneKind.SHELF})
+
+    @cached_property
+    def floors(self) -> Areas:
+        return areas({zone.key: zone.polygon for zone in self.zones if zone.kind != ZoneKind.SHELF})
+
+    @cached_property
+    def masked(self) -> Areas:
+        return areas(dict(enumerate(self.masks, 1)))
+
+
+class TrackingSettings(Section):
+    strong_score: Share = 0.5  # boxes at least this sure are matched first; weaker ones only keep a track going
+    start_score: Share = 0.55  # raising it trades late starts for fewer false tracks
+
+
+class SignalSettings(Section):
+    dwell_seconds: Seconds = 10
+    reach_seconds: Seconds = 0.15
+    hand_to_body_seconds: Seconds = 0.6
+    after_reach_seconds: Seconds = 4  # how soon after the reach the hand must arrive
+
+
+class IncidentSettings(Section):
+    threshold: Points = 75
+    reach_points: Points = 20
+    hand_to_body_points: Points = 50  # times the signal's strength
+    dwell_points: Points = 5
+    unusual_points: Points = 30  # none at unusual_score, all at a score of 1
+    unusual_score: Annotated[float, Field(ge=0, lt=1)] = 0.5
+    episode_seconds: Seconds = 30  # an incident closes after this long without another hand to the body
+
+
+class RetentionSettings(Section):
+    detail_hours: Annotated[float, Field(gt=0, le=24 * 365)] = 72  # scores, signals and incidents
+    summary_days: Annotated[float, Field(gt=0, le=3650)] = 90  # visits and verdicts
+
+
+class Choices(Section):
+    """The settings that a user writes."""
+
+    cameras: dict[Name, CameraSettings] = {}
+    tracking: TrackingSettings = TrackingSettings()
+    signals: SignalSettings = SignalSettings()
+    incidents: IncidentSettings = IncidentSettings()
+    retention: RetentionSettings = RetentionSettings()
+
+    def camera(self, name: str) -> CameraSettings:
+        return self.cameras.get(name, _NOTHING_DRAWN)
+
+    def with_model(self, version: str) -> "Settings":
+        return Settings(model=version, **{name: getattr(self, name) for name in Choices.model_fields})
+
+
+class Settings(Choices):
+    model: str  # the normality model's version
+
+
+_NOTHING_DRAWN = CameraSettings()
+
+Revisions: TypeAlias = Callable[[str, int], Settings]  # by site and revision

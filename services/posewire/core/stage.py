@@ -1,0 +1,88 @@
+"""What every stage is: a plain object, batches in and batches out, with no network, database or clock inside."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from posewire.core.arrays import Array
+from posewire.core.message import Batch, Camera, Message
+from posewire.core.settings import Revisions, Settings
+from posewire_client.v1.frame_pb2 import Header
+
+State: TypeAlias = dict[str, Array]
+
+
+class Place(NamedTuple):
+    """A camera's latest message."""
+
+    opened_us: int
+    position: int
+    received_us: int
+    ended: bool
+
+
+class Stage(ABC):
+    """Keeps one state for each camera, fresh for each epoch. A subclass says what one message does to it.
+
+    Output depends only on the messages, the state and the settings: never on how messages were batched.
+    """
+
+    version: ClassVar[int]  # of the saved state; raise it when an array's meaning changes
+
+    def __init__(self) -> None:
+        self.places: dict[Camera, Place] = {}
+        self._states: dict[Camera, State] = {}
+
+    @abstractmethod
+    def fresh(self) -> State:
+        """The state at an epoch's start: one-dimensional arrays."""
+
+    @abstractmethod
+    def step(self, state: State, message: Message, settings: Settings) -> Message:
+        """Update the state and give the output. After an epoch's last message the state holds no person."""
+
+    def process(self, batch: Batch, revisions: Revisions) -> Batch:
+        """One output for each input, at the same position."""
+        output = []
+        for message in batch:
+            camera, header, stamp = message.camera, message.header, message.stamp
+            place = self.places.get(camera)
+            state = self._states[camera] if place and place.opened_us == stamp.opened_us else self.fresh()
+            output.append(self.step(state, message, revisions(camera.site, stamp.revision)))
+            self._states[camera] = state
+            self.places[camera] = Place(stamp.opened_us, header.position, stamp.received_us, header.last)
+        return output
+
+    def warm(self, settings: Settings) -> None:
+        """Compile or load the kernels now, so that the first message does not wait for them."""
+        self.step(self.fresh(), Message(Header(width=1, height=1, last=True)), settings)
+
+    def save(self, camera: Camera) -> dict[str, Array]:
+        """A copy of the camera's state as plain numeric arrays, one for each column, with its version."""
+        saved = {"version": np.array([self.version]), "place": np.array(self.places[camera])}
+        for name, array in self._states[camera].items():
+            saved |= {key: column.copy() for key, column in _columns(name, array).items()}
+        return saved
+
+    def restore(self, camera: Camera, saved: dict[str, Array]) -> None:
+        if (version := int(saved["version"][0])) != self.version:
+            raise ValueError(f"{type(self).__name__} state has version {version}; this build reads {self.version}")
+        state = {}
+        for name, blank in self.fresh().items():
+            state[name] = np.zeros(len(saved[next(iter(_columns(name, blank)))]), blank.dtype)
+            for key, column in _columns(name, state[name]).items():
+                column[:] = saved[key]
+        opened_us, position, received_us, ended = saved["place"].tolist()
+        self._states[camera], self.places[camera] = state, Place(opened_us, position, received_us, bool(ended))
+
+    def forget(self, camera: Camera) -> None:
+        del self._states[camera], self.places[camera]
+
+
+def _columns(name: str, array: Array) -> dict[str, Array]:
+    """Views of a structured array's innermost columns, by dotted name."""
+    if array.dtype.names is None:
+        return {name: array}
+    nested = (_columns(f"{name}.{field}", array[field]) for field in array.dtype.names)
+    return {key: column for columns in nested for key, column in columns.items()}

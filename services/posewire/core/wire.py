@@ -1,0 +1,72 @@
+"""Messages to and from protobuf. A batch type's fields say which sections it carries."""
+
+from functools import cache
+from math import prod
+from typing import Any, TypeVar
+
+import numpy as np
+
+from posewire.core.arrays import Array
+from posewire.core.errors import InputError
+from posewire.core.limits import MAX_FRAMES, MAX_PEOPLE
+from posewire.core.message import SECTIONS, Message
+from posewire_client.v1.incident_pb2 import FindingBatch
+from posewire_client.v1.pose_pb2 import PoseBatch, SkeletonBatch
+from posewire_client.v1.score_pb2 import ScoreBatch
+from posewire_client.v1.track_pb2 import TrackBatch
+
+AnyBatch = SkeletonBatch | PoseBatch | TrackBatch | ScoreBatch | FindingBatch
+B = TypeVar("B", bound=AnyBatch)
+
+# Tracking may add the frames that it held back, and fill gaps in them.
+_MOST_FRAMES = 2 * MAX_FRAMES
+_MOST_PEOPLE = 4 * MAX_PEOPLE
+
+_COLUMNS = {
+    name: [(column, row[column].shape, prod(row[column].shape)) for column in row.names or ()]
+    for name, row in SECTIONS.items()
+}
+
+
+@cache
+def _fields(kind: type[AnyBatch]) -> list[str]:
+    return [field.name for field in kind.DESCRIPTOR.fields]
+
+
+def encode(message: Message, kind: type[B]) -> B:
+    fields: dict[str, Any] = {}
+    for name in _fields(kind):
+        value = getattr(message, name)
+        if name in SECTIONS:
+            value = {column: value[column].ravel().tolist() for column, _, _ in _COLUMNS[name]}
+        fields[name] = value
+    batch: B = kind(**fields)  # type: ignore[assignment]
+    return batch
+
+
+def decode(batch: AnyBatch) -> Message:
+    """Raises InputError unless the columns agree in length, which kernels rely on. Never quotes the content."""
+    frames = _section(batch, "frames", len(batch.frames.people))
+    people = frames["people"].tolist()
+    if len(people) > _MOST_FRAMES:
+        raise InputError(f"a message has {len(people)} frames; a source may send {MAX_FRAMES}")
+    if people and not 0 <= min(people) <= max(people) <= _MOST_PEOPLE:
+        raise InputError(f"a frame's count of people is not from 0 to {MAX_PEOPLE}")
+    rows = sum(people)
+    fields = {
+        name: _section(batch, name, rows) if name in SECTIONS else getattr(batch, name)
+        for name in _fields(type(batch))
+        if name != "frames"
+    }
+    return Message(frames=frames, **fields)  # type: ignore[arg-type]
+
+
+def _section(batch: AnyBatch, name: str, rows: int) -> Array:
+    columns = getattr(batch, name)
+    section = np.zeros(rows, SECTIONS[name])
+    for column, shape, width in _COLUMNS[name]:
+        values = getattr(columns, column)
+        if len(values) != rows * width:
+            raise InputError(f"{name}.{column} has {len(values)} values, but {rows} rows need {rows * width}")
+        section[column] = np.asarray(values).reshape(rows, *shape)
+    return section

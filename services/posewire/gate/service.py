@@ -1,0 +1,71 @@
+"""The gate over gRPC, and the clock that the plain object lacks."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+
+import grpc
+
+from posewire.core.message import Batch, Camera
+from posewire.core.settings import Revisions
+from posewire.core.wire import decode
+from posewire.gate.stage import EpochError, Gate
+from posewire.runtime.server import Context, Refusal
+from posewire_client.v1.gate_service_pb2 import IngestRequest, IngestResponse
+
+SILENT_SECONDS = 30
+
+
+class GateService:
+    """`revision` gives a site's current one. `publish` is called with one batch at a time, in order."""
+
+    def __init__(
+        self,
+        gate: Gate,
+        revision: Callable[[str], int],
+        revisions: Revisions,
+        publish: Callable[[Batch], None],
+        clock: Callable[[], int],
+    ) -> None:
+        self._gate, self._revision, self._revisions, self._publish, self._clock = (
+            gate,
+            revision,
+            revisions,
+            publish,
+            clock,
+        )
+        self._lock = threading.Lock()
+        self._quiet_seconds: dict[Camera, int] = {}
+
+    def take(self, batch: Batch) -> None:
+        """Publish each message up to the first that is refused."""
+        with self._lock:
+            passed: Batch = []
+            try:
+                for message in batch:
+                    passed += self._gate.admit(
+                        message, self._clock(), self._revision(message.header.site), self._revisions
+                    )
+                    self._quiet_seconds[message.camera] = 0
+            finally:
+                if passed:
+                    self._publish(passed)
+
+    def end_silent(self, seconds: int = SILENT_SECONDS) -> None:
+        """Call once a second. Counting calls, not time, means that a suspended process ends no epoch when it wakes."""
+        with self._lock:
+            ended: Batch = []
+            for camera, place in list(self._gate.places.items()):
+                if not place.ended:
+                    self._quiet_seconds[camera] = self._quiet_seconds.get(camera, 0) + 1
+                    if self._quiet_seconds[camera] > seconds:
+                        ended += self._gate.end(camera, self._clock(), self._revision(camera.site), self._revisions)
+            if ended:
+                self._publish(ended)
+
+    async def Ingest(self, request: IngestRequest, context: Context) -> IngestResponse:
+        try:
+            await asyncio.to_thread(self.take, [decode(batch) for batch in request.batches])
+        except EpochError as error:
+            raise Refusal(grpc.StatusCode.FAILED_PRECONDITION, str(error)) from None
+        return IngestResponse()

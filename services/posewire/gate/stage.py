@@ -1,0 +1,97 @@
+"""The gate as a plain object: skeletons in, poses out, and the rules of an epoch."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from posewire.core.errors import InputError
+from posewire.core.message import Batch, Camera, Message
+from posewire.core.settings import CameraSettings, Revisions, Settings
+from posewire.core.stage import Stage, State
+from posewire.gate.checks import TICK_US, check
+from posewire.gate.transform import to_poses
+from posewire_client.v1.frame_pb2 import Header, Stamp
+
+_EPOCH = np.dtype(
+    [(name, "i8") for name in ("epoch", "anchor_us", "width", "height", "sequence", "time_us", "source_position")]
+)
+
+
+class EpochError(InputError):
+    """A message that does not continue its camera's open epoch."""
+
+
+class Gate(Stage):
+    """`cameras` comes from the site's own file: the only ids that pass, and masks that no revision can remove."""
+
+    version = 1
+
+    def __init__(self, cameras: Mapping[Camera, CameraSettings]) -> None:
+        super().__init__()
+        self._cameras = cameras
+
+    def fresh(self) -> State:
+        return {"epoch": np.array([(0, 0, 0, 0, -1, -1, -1)], _EPOCH)}
+
+    def admit(self, message: Message, now_us: int, revision: int, revisions: Revisions) -> Batch:
+        """What to publish for a source's message, or InputError and no change.
+
+        That is nothing for a message already taken. A new epoch's first message follows the end of the one before.
+        """
+        camera, header = message.camera, message.header
+        if camera not in self._cameras:
+            raise InputError("the site and camera are not in the gate's configuration")
+        place = self.places.get(camera)
+        if header.position == 0:
+            check(message, -1, -1)
+            published = self.end(camera, now_us, revision, revisions)
+            opened_us = max(now_us, place.opened_us + 1) if place else now_us
+        else:
+            if place is None:
+                raise EpochError("an epoch starts at position 0")
+            epoch, anchor_us, _, _, sequence, time_us, position = self._states[camera]["epoch"].item()
+            same = (header.epoch, header.anchor_us) == (epoch, anchor_us)
+            if same and 0 < header.position <= position:
+                return []
+            if not same or place.ended or header.position != position + 1:
+                raise EpochError("the message does not continue an open epoch; start a new one at position 0")
+            check(message, sequence, time_us)
+            published, opened_us = [], place.opened_us
+        stamp = Stamp(opened_us=opened_us, received_us=now_us, revision=revision)
+        published += self.process([replace(message, stamp=stamp)], revisions)
+        self._states[camera]["epoch"]["source_position"] = header.position
+        return published
+
+    def end(self, camera: Camera, now_us: int, revision: int, revisions: Revisions) -> Batch:
+        """The message that ends the camera's epoch on its behalf, if one is open."""
+        place = self.places.get(camera)
+        if place is None or place.ended:
+            return []
+        epoch, anchor_us, width, height, *_ = self._states[camera]["epoch"].item()
+        header = Header(site=camera.site, camera=camera.name, epoch=epoch, anchor_us=anchor_us, last=True)
+        header.position, header.width, header.height = place.position + 1, width, height
+        stamp = Stamp(opened_us=place.opened_us, received_us=now_us, revision=revision)
+        return self.process([Message(header, stamp)], revisions)
+
+    def step(self, state: State, message: Message, settings: Settings) -> Message:
+        given = message.header
+        # A parsed message keeps fields that it does not know, so nothing of the source's is passed on.
+        header = Header(
+            site=given.site,
+            camera=given.camera,
+            epoch=given.epoch,
+            anchor_us=given.anchor_us // TICK_US * TICK_US,
+            position=given.position,
+            last=given.last,
+            width=given.width,
+            height=given.height,
+        )
+        revised = settings.camera(given.camera)
+        masks = self._cameras.get(message.camera, revised).masked, revised.masked
+        frames, poses = to_poses(message.frames, message.skeletons, given.width, given.height, *masks)
+        *_, sequence, time_us, position = state["epoch"].item()
+        if len(frames):
+            sequence, time_us, _ = frames[-1].item()
+        state["epoch"][0] = given.epoch, given.anchor_us, given.width, given.height, sequence, time_us, position
+        return Message(header, message.stamp, frames, poses=poses)

@@ -1,0 +1,133 @@
+"""The normality model: a Gaussian mixture for each kind of body part, and tables that turn surprise into a share."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from posewire.core.arrays import Array
+from posewire.core.errors import InputError
+from posewire.core.kernels import kernel
+from posewire.normality.features import FEATURES, KIND_OF_PART, KINDS, PARTS
+
+SHIPPED = Path(__file__).with_name("default.safetensors")
+FORMAT = "posewire-normality-1"
+
+SHARES = np.linspace(0.0005, 0.9995, 1000)  # where the tables are sampled
+_DEVIATIONS = np.array([NormalDist().inv_cdf(share) for share in SHARES])
+_SETTLING_SECONDS = 0.7
+
+COMPONENT = np.dtype([("log_height", "f8"), ("mean", "f8", (FEATURES,)), ("whitening", "f8", (FEATURES, FEATURES))])
+
+
+@dataclass(frozen=True)
+class Model:
+    mixtures: Array  # (KINDS, components) of COMPONENT; whitening is upper triangular
+    surprises: Array  # (KINDS, SHARES): quantiles of each kind's surprise in ordinary movement
+    levels: Array  # (SHARES,): quantiles of a track's level in ordinary movement
+    card: dict[str, Any]  # what it was trained on, and whom to credit
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256(self.mixtures.tobytes() + self.surprises.tobytes() + self.levels.tobytes()).hexdigest()[
+            :12
+        ]
+
+    def score(self, descriptions: Array, mover_levels: Array) -> Array:
+        """Each pose's score, or NaN. Moves `mover_levels` on."""
+        level = settle(descriptions, surprise(descriptions, self.mixtures), self.surprises, mover_levels)
+        return np.interp(level, self.levels, SHARES)
+
+    def to_bytes(self) -> bytes:
+        arrays = {name: self.mixtures[name].copy() for name in COMPONENT.names or ()}
+        arrays |= {"surprises": self.surprises, "levels": self.levels}
+        return safetensors.numpy.save(arrays, {FORMAT: json.dumps(self.card)})
+
+
+def load_model(path: Path | None = None) -> Model:
+    """A model that `posewire train` wrote, or the shipped one."""
+    path = path or SHIPPED
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    refusal = InputError(f"{path}: not a normality model from `posewire train`")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            card = json.loads((file.metadata() or {})[FORMAT])
+            arrays = {name: file.get_tensor(name).astype("f8") for name in file.keys()}  # noqa: SIM118
+        mixtures = np.zeros((KINDS, arrays["log_height"].shape[1]), COMPONENT)
+        for name in COMPONENT.names or ():
+            mixtures[name] = arrays[name].reshape(mixtures[name].shape)
+        model = Model(
+            mixtures, arrays["surprises"].reshape(KINDS, len(SHARES)), arrays["levels"].reshape(len(SHARES)), card
+        )
+    except (OSError, safetensors.SafetensorError, LookupError, TypeError, ValueError):
+        raise refusal from None
+    if not mixtures.size or not all(np.isfinite(array).all() for array in arrays.values()):
+        raise refusal
+    return model
+
+
+@kernel
+def surprise(descriptions: Array, mixtures: Array) -> Array:
+    """Each part's negative log density, as (poses, PARTS). Zero for a part that is hidden."""
+    surprises, logs = np.zeros((len(descriptions), PARTS)), np.zeros(mixtures.shape[1])
+    for row, description in enumerate(descriptions):
+        features = description["features"]
+        for part in range(PARTS):
+            if not description["visible"][part]:
+                continue
+            highest, total = -np.inf, 0.0
+            for index in range(len(logs)):
+                component = mixtures[KIND_OF_PART[part], index]
+                mean, whitening, log = component["mean"], component["whitening"], component["log_height"]
+                for axis in range(FEATURES):
+                    white = 0.0
+                    for feature in range(axis + 1):
+                        white += (features[part, feature] - mean[feature]) * whitening[feature, axis]
+                    log -= white * white / 2
+                logs[index], highest = log, max(highest, log)
+            for log in logs:
+                if log > highest - 20:
+                    total += math.exp(log - highest)
+            surprises[row, part] = -highest - math.log(total)
+    return surprises
+
+
+@kernel
+def _deviation(value: float, quantiles: Array) -> float:
+    """The standard normal deviation with the same rank that `value` has among `quantiles`."""
+    low, high = 0, len(quantiles) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if quantiles[middle] <= value else (low, middle)
+    between = min(max((value - quantiles[low]) / max(quantiles[high] - quantiles[low], 1e-12), 0.0), 1.0)
+    return float(_DEVIATIONS[low] + between * (_DEVIATIONS[high] - _DEVIATIONS[low]))
+
+
+@kernel
+def settle(descriptions: Array, surprises: Array, quantiles: Array, mover_levels: Array) -> Array:
+    """Each pose's level, or NaN: a running mean, by track, of its visible parts' deviations.
+
+    Ranking each part first makes a hidden part neutral. A track starts at 0, which is the ordinary.
+    """
+    levels = np.full(len(descriptions), np.nan)
+    for row, description in enumerate(descriptions):
+        if description["unscored"]:
+            continue
+        total, parts = 0.0, 0
+        for part in range(PARTS):
+            if description["visible"][part]:
+                total += _deviation(surprises[row, part], quantiles[KIND_OF_PART[part]])
+                parts += 1
+        mover, weight = description["mover"], 1 - math.exp(-description["seconds"] / _SETTLING_SECONDS)
+        mover_levels[mover] += weight * (total / parts - mover_levels[mover])
+        levels[row] = mover_levels[mover]
+    return levels

@@ -1,0 +1,49 @@
+"""Turns a spell into a signal, with its sentence."""
+
+import hashlib
+
+from posewire.core.arrays import Record
+from posewire.core.message import Message
+from posewire.core.settings import Settings
+from posewire.signals.rules import DWELL, HAND_TO_BODY, REACH
+from posewire_client.v1.signal_pb2 import Signal
+
+_HANDS = ("left", "right")
+
+
+def derived_id(message: Message, *parts: object) -> str:
+    """The same for the same input, so that a replay overwrites and never repeats."""
+    header = message.header
+    return hashlib.sha256("/".join(map(str, (header.site, header.camera, header.epoch, *parts))).encode()).hexdigest()[
+        :20
+    ]
+
+
+def signal_of(index: int, spell: Record, track: int, ongoing: bool, message: Message, settings: Settings) -> Signal:
+    """`index` says which of a visitor's spells this is."""
+    header = message.header
+    _, start_us, end_us, key, strength = spell.item()
+    zone = next((zone.name for zone in settings.camera(header.camera).zones if zone.key == key), "")
+    lasting = f"{'at least ' if ongoing else ''}{(end_us - start_us) / 1e6:.1f} s"
+    if index == DWELL:
+        kind, sentence = "dwell", f"Stayed in {zone or 'one place'} for {lasting}."
+    elif index < HAND_TO_BODY:
+        kind, sentence = "reach", f"Reached {f'to {zone}' if zone else 'out'} with the {_HANDS[index - REACH]} hand."
+    else:
+        hand = _HANDS[index - HAND_TO_BODY]
+        kind, sentence = "hand_to_body", f"After a reach, the {hand} hand went to the hip or waist for {lasting}."
+    return Signal(
+        id=derived_id(message, track, index, start_us),
+        site=header.site,
+        camera=header.camera,
+        epoch=header.epoch,
+        track=track,
+        kind=kind,
+        start_us=header.anchor_us + start_us,
+        end_us=header.anchor_us + end_us,
+        ongoing=ongoing,
+        strength=round(strength, 3),
+        zone=zone,
+        sentence=sentence,
+        revision=message.stamp.revision,
+    )

@@ -1,0 +1,8 @@
+"""Alembic's entry point. `open_database` hands it a connection that is already in a transaction."""
+
+from alembic import context
+
+from posewire.store.tables import Epoch
+
+context.configure(context.config.attributes["connection"], target_metadata=Epoch.metadata, render_as_batch=True)
+context.run_migrations()

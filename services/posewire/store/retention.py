@@ -1,0 +1,19 @@
+"""Deletes what has expired."""
+
+from sqlalchemy import Engine, exists
+
+from posewire.store.database import transaction
+from posewire.store.tables import Epoch, Incident, Score, Signal, Verdict, Visit, table_of
+
+EVERY_SECONDS = 60
+
+
+def expire(engine: Engine, now_us: int) -> None:
+    """A held incident stays, with its epoch and its track's scores, signals, visit and verdict."""
+    held = table_of(Incident).alias("held_incidents")
+    for kind in (Score, Signal, Visit, Verdict, Incident, Epoch):
+        table = table_of(kind)
+        keys = {Epoch: ["epoch_id"], Incident: ["id"], Verdict: ["id"]}.get(kind, ["epoch_id", "track"])
+        is_held = exists().where(held.c.held, *(held.c[key] == table.c[key] for key in keys))
+        with transaction(engine) as connection:
+            connection.execute(table.delete().where(table.c.expires_us <= now_us, ~is_held))

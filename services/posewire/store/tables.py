@@ -1,0 +1,133 @@
+"""The tables. Times are microseconds since 1970 UTC. A change here needs a migration.
+
+Each result row has its own `expires_us`: the gate's receipt plus the retention in the revision that it stamped.
+Columns that share a name with a proto's field hold that field.
+"""
+
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Double, Index, text
+from sqlmodel import Field, SQLModel
+
+
+def _big(**options: Any) -> Any:
+    return Field(sa_type=BigInteger, sa_column_kwargs={"autoincrement": False}, **options)
+
+
+class SettingsRevision(SQLModel, table=True):
+    """Never changed or deleted. A site's highest revision is its current one."""
+
+    __tablename__ = "settings_revisions"
+
+    site: str = Field(primary_key=True)
+    revision: int = Field(primary_key=True)
+    settings: str  # JSON
+    created_us: int = _big()
+
+
+class Result(SQLModel):
+    expires_us: int = _big(index=True)
+
+
+class CameraResult(Result):
+    site: str
+    camera: str
+    epoch: int = _big()
+    revision: int
+
+
+class Epoch(CameraResult, table=True):
+    """One connection or one file, and how far it has been written."""
+
+    __tablename__ = "epochs"
+    __table_args__ = (Index("ix_epochs_camera", "site", "camera", "opened_us"),)
+
+    epoch_id: int = _big(primary_key=True)  # derives from site, camera and epoch
+    anchor_us: int = _big()
+    opened_us: int = _big()
+    position: int = _big()
+    received_us: int = _big()
+    end_us: int = _big()  # the latest frame
+    ended: bool
+    frames: int = _big()
+    poses: int = _big()
+
+
+class Score(Result, table=True):
+    """A track's highest score in one second. Null if none of its poses was scored."""
+
+    __tablename__ = "scores"
+
+    epoch_id: int = _big(primary_key=True)
+    time_us: int = _big(primary_key=True)
+    track: int = Field(primary_key=True)
+    score: float | None = Field(sa_type=Double)
+    revision: int
+
+
+class Visit(CameraResult, table=True):
+    __tablename__ = "visits"
+
+    epoch_id: int = _big(primary_key=True)
+    track: int = Field(primary_key=True)
+    start_us: int = _big()
+    end_us: int = _big()
+    poses: int = _big()
+    scored_poses: int = _big()
+    peak_score: float | None = Field(sa_type=Double)
+    height: float = Field(sa_type=Double)
+    pace: float = Field(sa_type=Double)
+    confidence: float = Field(sa_type=Double)
+
+
+class TrackResult(CameraResult):
+    id: str = Field(primary_key=True)
+    epoch_id: int = _big(index=True)
+    track: int
+    start_us: int = _big()
+    end_us: int = _big()
+
+
+class Signal(TrackResult, table=True):
+    __tablename__ = "signals"
+
+    kind: str
+    ongoing: bool
+    strength: float = Field(sa_type=Double)
+    zone: str
+    sentence: str
+
+
+class Weighed(TrackResult):
+    points: int
+    threshold: int
+    evidence: list[dict[str, Any]] = Field(sa_type=JSON)
+    model: str
+
+
+class Incident(Weighed, table=True):
+    __tablename__ = "incidents"
+    __table_args__ = (
+        Index("ix_incidents_start", "start_us", "id"),
+        Index("ix_incidents_held", "epoch_id", "track", sqlite_where=text("held = 1"), postgresql_where=text("held")),
+    )
+
+    version: int
+    anchor_us: int = _big()
+    ongoing: bool
+    held: bool
+
+
+class Verdict(Weighed, table=True):
+    """A person's decision, with a copy of what they decided on: it outlives the incident, and a rerun."""
+
+    __tablename__ = "verdicts"
+
+    verdict: str
+    reviewer: str
+    reviewed_us: int = _big()
+
+
+def table_of(row: type[SQLModel]) -> Any:
+    """The SQLAlchemy table, for statements on many rows."""
+    return SQLModel.metadata.tables[str(row.__tablename__)]
