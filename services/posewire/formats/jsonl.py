@@ -67,6 +67,8 @@ def _frames(path: Path, fps: float | None, axes: Axes) -> Iterator[tuple[str, Fr
     with opened(path) as file:
         camera, frame = "", None
         for line_number, line in numbered_lines(file):
+            if line.startswith("[") or line == "{":
+                raise Fault(f"line {line_number}: not JSON Lines, where each line is the whole object of one frame")
             value = parse_json(line, line_number)
             try:
                 given = fields(value, "a frame")

@@ -47,11 +47,14 @@ def decode(data: bytes, first_line: int = 1) -> str:
 
 def numbered_lines(file: BinaryIO) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, numbered from 1. Each is decoded alone, so a bad byte costs no line before it."""
-    for number, data in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
-        if len(data) > MAX_LINE_BYTES:
-            raise Fault(f"line {number}: longer than {MAX_LINE_BYTES // 2**20} MiB")
-        if line := decode(data, number).strip():
-            yield number, line
+    number = 0
+    while block := file.readline(MAX_LINE_BYTES + 1):
+        if len(block) > MAX_LINE_BYTES:
+            raise Fault(f"line {number + 1}: longer than {MAX_LINE_BYTES // 2**20} MiB")
+        for data in block.splitlines():  # a spreadsheet on a Mac may end lines with a carriage return alone
+            number += 1
+            if line := decode(data, number).strip():
+                yield number, line
 
 
 def file_recording(path: Path, frame_count: int, frames: Iterator[Frame], camera: str | None = None) -> Recording:

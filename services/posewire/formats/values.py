@@ -70,9 +70,12 @@ def flag(value: object, name: str) -> bool:
 
 def numbers(value: object, shape: tuple[int, ...], rule: str) -> Array:
     """An array of this shape, from nested lists or one flat list. Null becomes NaN."""
+    size = math.prod(shape)
+    if isinstance(value, list | tuple) and len(value) > size:  # a pickle can repeat one long list for two bytes a time
+        raise Fault(rule)
     try:
         array = np.array(value, np.float64, ndmax=2)
-        if array.shape == shape or array.shape == (math.prod(shape),):
+        if array.shape in (shape, (size,)):
             return array.reshape(shape)
     except (TypeError, ValueError, OverflowError):
         pass
