@@ -1,6 +1,7 @@
 """`posewire incidents`."""
 
 import json
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -44,21 +45,27 @@ def incidents(
 
 
 def describe(incident: "Incident") -> str:
-    minutes, seconds = divmod((incident.start_us - incident.anchor_us) // 1_000_000, 60)
-    states = [state for state in ("ongoing" * incident.ongoing, _verdict(incident), "held" * incident.held) if state]
+    states = (
+        f"{incident.points} points (opens at {incident.threshold})",
+        "ongoing" * incident.ongoing,
+        _verdict(incident),
+        "held" * incident.held,
+    )
+    offset = timedelta(seconds=(incident.start_us - incident.anchor_us) // 1_000_000)
+    when = f"{utc(incident.start_us):%Y-%m-%d %H:%M:%S} UTC, {offset} into the recording"
     return "\n".join(
         [
-            f"Incident {incident.id}: {', '.join([f'{incident.points} points (opens at {incident.threshold})', *states])}",
-            f"  {incident.site}/{incident.camera}, track {incident.track}, {utc(incident.start_us):%Y-%m-%d %H:%M:%S} UTC,"
-            f" {minutes // 60}:{minutes % 60:02}:{seconds:02} into the recording",
+            f"Incident {incident.id}: {', '.join(filter(None, states))}",
+            f"  {incident.site}/{incident.camera}, track {incident.track}, {when}",
             *(f"  {line.points:>+4}  {line.sentence}" for line in incident.evidence),
         ]
     )
 
 
 def _verdict(incident: "Incident") -> str | None:
-    names = incident.DESCRIPTOR.fields_by_name["verdict"].enum_type.values_by_number
-    return str(names[incident.verdict].name).removeprefix("VERDICT_").lower() if incident.verdict else None
+    from posewire_client.v1.incident_pb2 import Verdict
+
+    return Verdict.Name(incident.verdict).removeprefix("VERDICT_").lower() if incident.verdict else None
 
 
 def _as_json(incident: "Incident") -> dict[str, Any]:

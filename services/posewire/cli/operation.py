@@ -104,10 +104,11 @@ class Operation:
     def _summarise(self) -> None:
         totals = self._totals
         seconds = max(totals.stored_at - self._began, 1e-3)
+        speed = f"{totals.frames / seconds:,.0f} frames a second over {seconds:.1f} s"
         lines = {
             "Site": self._config.site,
             "Frames": f"{totals.frames:,}" + (" (stopped early)" if self.stop.is_set() else ""),
-            "Speed": f"{totals.frames / seconds:,.0f} frames a second over {seconds:.1f} s, after {self._began - self._created:.1f} s of start-up",
+            "Speed": f"{speed}, after {self._began - self._created:.1f} s of start-up",
             "Visits": f"{totals.visits:,}",
             "Signals": f"{totals.signals:,}",
             "Incidents": f"{totals.incidents:,}",

@@ -54,7 +54,7 @@ def run(
 
 def demo(
     seconds: Annotated[float, typer.Option(min=1, max=86_400, help="How long the shop is open.")] = 30,
-    cameras: Annotated[int, typer.Option(min=1, max=1000, help="How many aisles it has.")] = 2,
+    cameras: Annotated[int, typer.Option(min=1, max=1000, help="How many aisles it has.")] = 4,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other shoppers.")] = 0,
     fast: Annotated[bool, typer.Option("--fast", help="Do not wait for the clock.")] = False,
     store: Store = None,

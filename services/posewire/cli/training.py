@@ -49,9 +49,7 @@ def train(
         out.write_bytes(model.to_bytes())
     except OSError as error:
         raise InputError(f"{out}: {error.strerror}") from None
-    print(
-        f"Model {model.version}: {model.card['components']} components for each body part, from {len(paths)} clips, in {out}"
-    )
+    print(f"Model {model.version}, from {len(paths)} clips, is in {out}")
 
 
 def _recording_order(path: Path) -> tuple[list[int], str]:

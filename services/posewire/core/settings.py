@@ -55,7 +55,7 @@ class SignalSettings(Section):
 
 
 class IncidentSettings(Section):
-    threshold: Points = 75
+    threshold: Points = 85  # above what any signals give without an unusual score
     reach_points: Points = 20
     hand_to_body_points: Points = 50  # times the signal's strength
     dwell_points: Points = 5

@@ -1,8 +1,7 @@
 """Messages to and from protobuf. A batch type's fields say which sections it carries."""
 
-from functools import cache
 from math import prod
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
@@ -28,19 +27,17 @@ _COLUMNS = {
 }
 
 
-@cache
-def _fields(kind: type[AnyBatch]) -> list[str]:
-    return [field.name for field in kind.DESCRIPTOR.fields]
+_FIELDS = {kind: [field.name for field in kind.DESCRIPTOR.fields] for kind in get_args(AnyBatch)}
 
 
 def encode(message: Message, kind: type[B]) -> B:
     fields: dict[str, Any] = {}
-    for name in _fields(kind):
+    for name in _FIELDS[kind]:
         value = getattr(message, name)
         if name in SECTIONS:
             value = {column: value[column].ravel().tolist() for column, _, _ in _COLUMNS[name]}
         fields[name] = value
-    batch: B = kind(**fields)  # type: ignore[assignment]
+    batch: B = kind(**fields)
     return batch
 
 
@@ -55,7 +52,7 @@ def decode(batch: AnyBatch) -> Message:
     rows = sum(people)
     fields = {
         name: _section(batch, name, rows) if name in SECTIONS else getattr(batch, name)
-        for name in _fields(type(batch))
+        for name in _FIELDS[type(batch)]
         if name != "frames"
     }
     return Message(frames=frames, **fields)  # type: ignore[arg-type]

@@ -44,7 +44,7 @@ class Model:
     def score(self, descriptions: Array, mover_levels: Array) -> Array:
         """Each pose's score, or NaN. Moves `mover_levels` on."""
         level = settle(descriptions, surprise(descriptions, self.mixtures), self.surprises, mover_levels)
-        return np.interp(level, self.levels, SHARES)
+        return np.asarray(np.interp(level, self.levels, SHARES))
 
     def to_bytes(self) -> bytes:
         arrays = {name: self.mixtures[name].copy() for name in COMPONENT.names or ()}

@@ -127,7 +127,7 @@ def _handler(method: MethodDescriptor, behaviour: Callable[[Any, Context], Await
             code, reason = grpc.StatusCode.UNAVAILABLE, str(error)
         except InputError as error:
             code, reason = grpc.StatusCode.INVALID_ARGUMENT, str(error)
-        await context.abort(code, reason)
+        return await context.abort(code, reason)
 
     make = grpc.unary_stream_rpc_method_handler if method.server_streaming else grpc.unary_unary_rpc_method_handler
     return make(handle, response_serializer=lambda response: response.SerializeToString())

@@ -1,7 +1,7 @@
 """Follows each track's dwell, reaches and hands, and notes each signal as it begins and ends."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from posewire.core.pose import UNITS_PER_PIXEL, WRIST
 from posewire.core.roster import enrol, grown, retire
 from posewire.core.zones import NOWHERE, Areas, area_at
 from posewire.signals.gestures import FULL_REACH, REACH_ANYWHERE, REACH_TO_SHELF, extension, is_at_waist
-from posewire.signals.spells import ANNOUNCED, IDLE, SPELL, extend, has_lapsed
+from posewire.signals.spells import ANNOUNCED, IDLE, RUNNING, SPELL, extend, has_lapsed
 from posewire.signals.visits import TALLY, tally
 
 # A visitor's spells. Add 1 to a hand's for the right hand.
@@ -26,6 +26,8 @@ VISITOR = np.dtype(
         ("track", "i8"),
         ("seen_us", "i8"),
         ("contested_us", "i8"),  # the latest time when it may have been swapped with another, or 0
+        ("floor", "i8"),  # the zone that the feet are in
+        ("entered_us", "i8"),
         ("spot", "f8", (2,)),  # where the dwell began
         ("spells", SPELL, (SPELLS,)),
         ("reaches", SPELL, (2,)),  # each hand's latest, until a hand to the body follows it
@@ -74,16 +76,19 @@ def _follow_dwell(notes: Array, visitor: Record, pose: Record, time_us: int, flo
     x, y = (box[0] + box[2]) / 2, float(box[3])
     zone = area_at(floors, x / scene.width / UNITS_PER_PIXEL, y / scene.height / UNITS_PER_PIXEL)
     near = math.hypot(x - spot[0], y - spot[1]) <= _DWELL_RADIUS * (box[3] - box[1])
-    if dwell["phase"] != IDLE and not (zone == dwell["zone"] if dwell["zone"] != NOWHERE else near):
+    if zone != visitor["floor"]:
+        visitor["floor"], visitor["entered_us"] = zone, time_us
+    if dwell["phase"] == RUNNING and dwell["zone"] == NOWHERE != zone and not near:  # walked on into a zone
+        dwell["zone"], dwell["start_us"] = zone, max(visitor["entered_us"], dwell["start_us"])
+    if dwell["phase"] != IDLE and not (near or NOWHERE != zone == dwell["zone"]):
         if not has_lapsed(dwell, time_us):
             return notes
         notes = _end(notes, visitor, DWELL)
     if dwell["phase"] == IDLE:
         spot[0], spot[1], dwell["start_us"] = x, y, time_us
-    elif dwell["zone"] == NOWHERE and zone != NOWHERE:
-        dwell["zone"] = zone
     strength = (time_us - dwell["start_us"]) / 1e6 / (3 * scene.dwell_seconds)
     if extend(dwell, time_us, strength, zone, scene.dwell_seconds):
+        dwell["zone"] = dwell["zone"] or zone
         notes = _note(notes, visitor, DWELL, 1)
     return notes
 
@@ -129,7 +134,7 @@ def follow(
     last: bool,
     shelves: Areas,
     floors: Areas,
-    values: tuple[int, int, float, float, float, float],
+    values: tuple[Any, ...],
 ) -> tuple[Array, Array, Array]:
     """Returns the visitors still in view, those who have left, and NOTEs. `values` is a Scene."""
     scene, notes, row = Scene(*values), np.zeros(0, NOTE), 0

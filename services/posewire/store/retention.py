@@ -17,3 +17,5 @@ def expire(engine: Engine, now_us: int) -> None:
         is_held = exists().where(held.c.held, *(held.c[key] == table.c[key] for key in keys))
         with transaction(engine) as connection:
             connection.execute(table.delete().where(table.c.expires_us <= now_us, ~is_held))
+    with engine.connect() as connection:  # SQLite's log still holds the pages as they were
+        connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")

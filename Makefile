@@ -1,0 +1,37 @@
+# Each target makes .venv and installs what it needs, at the versions in constraints.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint protos
+
+demo: .venv/has-$(if $(VIDEO),capture,plain)
+ifdef VIDEO
+	$(BIN)/posewire run "$$VIDEO" $(if $(MODEL),--model "$$MODEL")
+else
+	$(BIN)/posewire demo
+endif
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/generate_protos.py --check
+
+protos: .venv/has-dev
+	$(BIN)/python scripts/generate_protos.py
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Posewire needs Python 3.11 or newer: set PYTHON=")'
+	$(PYTHON) -m venv .venv
+
+EXTRAS_capture := [capture]
+EXTRAS_dev := [capture,train,dev]
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".$(EXTRAS_$*)"
+	@touch $@

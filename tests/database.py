@@ -1,0 +1,30 @@
+"""Looks inside a store."""
+
+from sqlalchemy import select
+
+from posewire.store.tables import Epoch, Incident, Score, Signal, Verdict, Visit, table_of
+
+RESULTS = [table_of(kind) for kind in (Epoch, Score, Signal, Incident, Visit, Verdict)]
+WALL_CLOCK = ("opened_us", "received_us", "expires_us")
+
+
+def dump(engine, without=()):
+    """Every result row, by table, in key order."""
+    with engine.connect() as connection:
+        return {
+            table.name: [
+                {name: value for name, value in row.items() if name not in without}
+                for row in connection.execute(select(table).order_by(*table.primary_key)).mappings()
+            ]
+            for table in RESULTS
+        }
+
+
+def counts(engine):
+    return {name: len(rows) for name, rows in dump(engine).items() if rows}
+
+
+def empty(engine):
+    with engine.begin() as connection:
+        for table in RESULTS:
+            connection.execute(table.delete())

@@ -1,0 +1,145 @@
+"""The embedded system, through its gRPC API."""
+
+import socket
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
+
+from posewire.core.config import Config
+from posewire.core.errors import InputError
+from posewire.core.packing import pack
+from posewire.core.wire import encode
+from posewire.embedded.system import System
+from posewire.gate.service import SILENT_SECONDS
+from posewire.runtime.server import Server
+from posewire.store.database import open_database
+from posewire_client.v1 import store_service_pb2 as store_api
+from posewire_client.v1.gate_service_pb2 import IngestRequest
+from posewire_client.v1.gate_service_pb2_grpc import GateServiceStub
+from posewire_client.v1.incident_pb2 import VERDICT_CONFIRMED
+from posewire_client.v1.normality_service_pb2 import WatchScoresRequest, WatchScoresResponse
+from posewire_client.v1.normality_service_pb2_grpc import NormalityServiceStub
+from posewire_client.v1.pose_pb2 import SkeletonBatch
+from posewire_client.v1.signals_service_pb2 import WatchSignalsRequest
+from posewire_client.v1.signals_service_pb2_grpc import SignalsServiceStub
+from posewire_client.v1.store_service_pb2_grpc import StoreServiceStub
+from tests.database import dump
+from tests.streams import ANCHOR_US, busy_scene, column, found, latest
+
+CODE = grpc.StatusCode
+
+
+def batches(camera="aisle"):
+    return [encode(message, SkeletonBatch) for message in pack(busy_scene(camera).recording(ANCHOR_US), "shop")]
+
+
+def status(call, request):
+    with pytest.raises(grpc.RpcError) as error:
+        list(call(request, timeout=20))
+    return error.value.code()
+
+
+@pytest.fixture
+def live(store):
+    system = System(
+        Config(site="shop", store=store, listen="127.0.0.1:0", cameras={"aisle": {}, "door": {}}), lambda _: None
+    )
+    with ExitStack() as channels, ExitStack() as serving:
+        channel = channels.enter_context(grpc.insecure_channel(serving.enter_context(system.serving())))
+        stubs = {
+            "gate": GateServiceStub,
+            "normality": NormalityServiceStub,
+            "signals": SignalsServiceStub,
+            "store": StoreServiceStub,
+        }
+        yield SimpleNamespace(
+            system=system, channel=channel, stop=serving.close, **{n: stub(channel) for n, stub in stubs.items()}
+        )
+
+
+def test_every_service_shows_in_reflection_and_health(live):
+    names = [
+        name for name in ProtoReflectionDescriptorDatabase(live.channel).get_services() if name.startswith("posewire")
+    ]
+    assert names == [f"posewire.v1.{name}Service" for name in ("Gate", "Normality", "Signals", "Store")]
+    for name in ("", *names):
+        reply = health_pb2_grpc.HealthStub(live.channel).Check(health_pb2.HealthCheckRequest(service=name))
+        assert reply.status == health_pb2.HealthCheckResponse.SERVING
+
+
+def test_watchers_get_their_camera_s_results_to_the_end(live):
+    streams = [
+        live.normality.WatchScores(WatchScoresRequest(camera="aisle")),
+        live.signals.WatchSignals(WatchSignalsRequest(site="shop", camera="aisle")),
+        live.store.WatchIncidents(store_api.WatchIncidentsRequest(camera="aisle")),
+        live.normality.WatchScores(WatchScoresRequest(site="elsewhere")),
+    ]
+    assert all(next(stream).cursor for stream in streams)
+    live.gate.Ingest(IngestRequest(batches=batches("door") + batches()))
+    live.stop()
+    scores, signals, incidents, nothing = map(list, streams)
+    expected = found(busy_scene().recording(ANCHOR_US))
+    watched = [score for response in scores for item in response.scores for score in item.score]
+    assert watched == pytest.approx(column(expected, "scores", "score").tolist(), abs=0, nan_ok=True)
+    assert [s for response in signals for s in response.signals] == [s for m in expected for s in m.findings.signals]
+    assert [i for response in incidents for i in response.incidents] == [
+        i for m in expected for i in m.findings.incidents
+    ]
+    assert not any(response.scores for response in nothing)
+
+
+def test_scores_come_without_skeletons_or_boxes():
+    fields = {field.name for field in WatchScoresResponse.DESCRIPTOR.fields_by_name["scores"].message_type.fields}
+    assert fields == {"site", "camera", "epoch", "revision", "time_us", "track", "score", "unscored"}
+
+
+def test_incidents_page_and_take_verdicts(live):
+    live.gate.Ingest(IngestRequest(batches=batches("door") + batches()))
+    everything = live.store.ListIncidents(store_api.ListIncidentsRequest()).incidents
+    pages = [live.store.ListIncidents(store_api.ListIncidentsRequest(page_size=1))]
+    while token := pages[-1].next_page_token:
+        pages.append(live.store.ListIncidents(store_api.ListIncidentsRequest(page_size=1, page_token=token)))
+    assert [list(page.incidents) for page in pages] == [[incident] for incident in everything]
+    assert len(pages) > 1
+    mine = live.store.ListIncidents(store_api.ListIncidentsRequest(camera="aisle")).incidents
+    assert {i.id for i in mine} == {i.id for i in latest(found(busy_scene().recording(ANCHOR_US)), "incidents")}
+
+    Review = store_api.ReviewIncidentRequest
+    reviewed = live.store.ReviewIncident(
+        Review(id=mine[0].id, verdict=VERDICT_CONFIRMED, reviewer="'; DROP--", held=True)
+    )
+    assert (reviewed.incident.verdict, reviewed.incident.held) == (VERDICT_CONFIRMED, True)
+    assert status(live.store.ReviewIncident, Review(id="none", held=True)) == CODE.NOT_FOUND
+    assert status(live.store.ReviewIncident, Review(id=mine[0].id, verdict=VERDICT_CONFIRMED)) == CODE.INVALID_ARGUMENT
+    assert status(live.store.ListIncidents, store_api.ListIncidentsRequest(page_token="x")) == CODE.INVALID_ARGUMENT
+
+
+def test_the_gate_refuses_what_is_not_a_message_and_goes_on(live, store):
+    good, raw = batches(), live.channel.unary_unary("/posewire.v1.GateService/Ingest")
+    short = SkeletonBatch.FromString(good[20].SerializeToString())
+    del short.skeletons.confidence[-1]
+    assert status(raw, b"\xff\xd8\xff\xe0 a JPEG") == CODE.INVALID_ARGUMENT
+    assert status(raw, bytes(5 * 2**20)) == CODE.RESOURCE_EXHAUSTED
+    assert status(live.gate.Ingest, IngestRequest(batches=[short])) == CODE.INVALID_ARGUMENT
+    assert status(live.gate.Ingest, IngestRequest(batches=[*good[:3], good[5]])) == CODE.FAILED_PRECONDITION
+    live.gate.Ingest(IngestRequest(batches=good[1:]))
+    assert [row["frames"] for row in dump(open_database(store))["epochs"]] == [600]
+
+
+def test_the_gate_ends_a_silent_camera_s_epoch_and_its_visits(live, store):
+    live.gate.Ingest(IngestRequest(batches=batches()[:20]))
+    assert not dump(open_database(store))["visits"]
+    for _ in range(SILENT_SECONDS + 1):
+        live.system.gate.end_silent()
+    stored = dump(open_database(store))
+    assert stored["epochs"][0]["ended"]
+    assert stored["visits"]
+
+
+def test_an_address_that_was_asked_for_and_is_taken_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="already in use"):
+        Server(f"localhost:{taken.getsockname()[1]}", []).__enter__()

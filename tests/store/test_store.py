@@ -1,0 +1,157 @@
+import sqlite3
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from sqlmodel import SQLModel
+
+from posewire.core.errors import InputError
+from posewire.core.settings import SignalSettings
+from posewire.store.database import open_database
+from posewire.store.incidents import all_incidents, list_incidents, review
+from posewire.store.retention import expire
+from posewire.store.revisions import StoredRevisions
+from posewire.store.writing import write
+from posewire_client.v1.incident_pb2 import VERDICT_DISMISSED
+from tests.database import counts, dump, empty
+from tests.streams import ANCHOR_US, HOUR_US, SETTINGS, busy_scene, column, film, found, latest, person, rows
+
+
+def revisions(site, revision):
+    return SETTINGS
+
+
+@cache
+def findings(site="shop", now_us=ANCHOR_US):
+    return found(busy_scene().recording(ANCHOR_US), site, now_us)
+
+
+@pytest.fixture
+def engine(store):
+    engine = open_database(store)
+    yield engine
+    engine.dispose()
+
+
+def test_the_migrations_build_exactly_the_tables(engine):
+    with engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+
+
+def test_what_was_found_is_what_is_stored(engine):
+    write(engine, findings(), revisions)
+    incidents = sorted(latest(findings(), "incidents"), key=lambda incident: -incident.start_us)
+    assert incidents
+    assert list(all_incidents(engine)) == incidents
+    stored = dump(engine)
+    assert {row["id"]: row["sentence"] for row in stored["signals"]} == {
+        s.id: s.sentence for s in latest(findings(), "signals")
+    }
+    assert len(stored["visits"]) == sum(len(message.findings.visits) for message in findings()) > 3
+    assert [(row["frames"], row["ended"]) for row in stored["epochs"]] == [(600, True)]
+
+
+def test_scores_are_kept_as_each_track_s_highest_in_each_second(engine):
+    write(engine, findings(), revisions)
+    seconds = rows(findings(), "time_us") // 1_000_000 * 1_000_000 + ANCHOR_US
+    tracks, scores = column(findings(), "tracks", "track"), column(findings(), "scores", "score")
+    stored = dump(engine)["scores"]
+    assert len(stored) == len(set(zip(seconds, tracks, strict=True)))
+    for row in stored:
+        peak = np.fmax.reduce(scores[(seconds == row["time_us"]) & (tracks == row["track"])])
+        assert row["score"] == (None if np.isnan(peak) else pytest.approx(peak, abs=1e-4))
+
+
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(seed=st.integers(0, 2**32))
+def test_the_rows_are_the_same_however_messages_are_batched_or_replayed(engine, seed):
+    stream, random = findings() + findings("other") + findings(now_us=ANCHOR_US + 5), np.random.default_rng(seed)
+    empty(engine)
+    write(engine, stream, revisions)
+    expected, done = dump(engine), 0
+    empty(engine)
+    while done < len(stream):
+        start, done = random.integers(done + 1) if random.random() < 0.2 else done, done + random.integers(1, 40)
+        write(engine, stream[start:done], revisions)
+    assert dump(engine) == expected
+
+
+def test_running_again_replaces_the_results_and_keeps_verdicts_and_held_incidents(engine):
+    write(engine, findings() + findings("other"), revisions)
+    other = counts(engine)["visits"] // 2
+    judged, held = list_incidents(engine, "shop")[:2]
+    review(engine, revisions, judged.id, VERDICT_DISMISSED, "Kim", None, ANCHOR_US)
+    review(engine, revisions, held.id, 0, "", True, ANCHOR_US)
+
+    write(engine, found(film(lambda _: [person()], 2, epoch=judged.epoch), now_us=ANCHOR_US + 1), revisions)
+    assert [incident.id for incident in list_incidents(engine, "shop")] == [held.id]
+    assert counts(engine)["visits"] == other + 1
+
+    write(engine, findings(now_us=ANCHOR_US + 2), revisions)
+    assert [(i.id, i.verdict, i.held) for i in list_incidents(engine, "shop")[:2]] == [
+        (judged.id, VERDICT_DISMISSED, False),
+        (held.id, 0, True),
+    ]
+
+
+def test_detail_lasts_72_hours_and_summaries_90_days_from_receipt_however_old_the_recording(engine):
+    received = ANCHOR_US + 10_000 * HOUR_US
+    write(engine, findings(now_us=received), revisions)
+    review(engine, revisions, list_incidents(engine)[0].id, VERDICT_DISMISSED, "Kim", None, received)
+    before = counts(engine)
+    expire(engine, received + 71 * HOUR_US)
+    assert counts(engine) == before
+    expire(engine, received + 72 * HOUR_US)
+    assert counts(engine) == {name: before[name] for name in ("epochs", "visits", "verdicts")}
+    expire(engine, received + 90 * 24 * HOUR_US)
+    assert counts(engine) == {}
+
+
+def test_a_held_incident_keeps_its_own_track_s_rows_until_it_is_released(engine):
+    write(engine, findings(), revisions)
+    held, years_on = list_incidents(engine)[0], ANCHOR_US + 20_000 * HOUR_US
+    review(engine, revisions, held.id, 0, "", True, ANCHOR_US)
+    expire(engine, years_on)
+    assert {row["track"] for name in ("incidents", "signals", "scores", "visits") for row in dump(engine)[name]} == {
+        held.track
+    }
+    assert counts(engine).keys() == {"epochs", "incidents", "signals", "scores", "visits"}
+    review(engine, revisions, held.id, 0, "", False, ANCHOR_US)
+    expire(engine, years_on)
+    assert counts(engine) == {}
+
+
+def test_expired_rows_leave_no_trace_in_a_sqlite_file(tmp_path):
+    engine = open_database(str(tmp_path / "a.db"))
+    write(engine, findings(), revisions)
+    expire(engine, ANCHOR_US + 72 * HOUR_US)
+    assert not any(b"Reached" in path.read_bytes() for path in tmp_path.iterdir())
+    engine.dispose()
+
+
+def test_a_revision_never_changes_and_unchanged_settings_keep_theirs(engine):
+    stored, changed = StoredRevisions(engine), SETTINGS.model_copy(update={"signals": SignalSettings(dwell_seconds=3)})
+    applied = [("a", SETTINGS), ("a", SETTINGS), ("a", changed), ("b", changed), ("a", SETTINGS)]
+    assert [stored.apply(site, value) for site, value in applied] == [1, 1, 2, 1, 3]
+    assert [stored.get("a", revision) for revision in (1, 2, 3)] == [SETTINGS, changed, SETTINGS]
+
+
+def test_a_file_that_is_not_our_database_is_refused_and_left_alone(tmp_path):
+    text, foreign = tmp_path / "notes.txt", tmp_path / "other.db"
+    text.write_text("shopping list " * 100)
+    with closing(sqlite3.connect(foreign)) as connection:
+        connection.execute("CREATE TABLE accounts (id)")
+    for path, cause in [
+        (text, "not a database"),
+        (foreign, "another program"),
+        (Path("/no/such/a.db"), "unable to open"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            open_database(str(path))
+    assert text.read_text() == "shopping list " * 100
