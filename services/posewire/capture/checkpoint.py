@@ -33,7 +33,7 @@ class Trunk(nn.Module):
 
     def forward(self, canvas: Tensor) -> list[Tensor]:
         """Takes (1, height, width, 3) RGB bytes. Gives, level by level, logits and then features, channels last."""
-        x: Any = canvas.permute(0, 3, 1, 2).to(next(self.parameters()).dtype) / 255
+        x: Any = canvas.to(next(self.parameters()).dtype).permute(0, 3, 1, 2) / 255
         outputs: list[Tensor] = []
         layer: Any
         for layer in self.layers:
@@ -48,7 +48,7 @@ class Trunk(nn.Module):
 
 
 def read_checkpoint(path: Path) -> tuple[Trunk, nn.ModuleList]:
-    """The trunk, and for each level a branch from its features to the raw values that `anchors.decode` takes."""
+    """The trunk, and for each level a branch from its features to the raw values that `anchors` decodes."""
     model = _unpickle(path)
     head = model.model[-1]
     if not isinstance(head, Pose):

@@ -12,11 +12,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from threadpoolctl import ThreadpoolController
 
-from posewire.capture.anchors import decode, peaks, sigmoid
+from posewire.capture.anchors import read_skeletons, sigmoid
 from posewire.capture.weights import cache_folder, scratch_folder
 from posewire.core.arrays import Array
 from posewire.core.errors import InputError
-from posewire.core.skeleton import blank_skeletons
 
 EXPORT_VERSION = 1  # raise it when `checkpoint.export` writes something different
 MAX_SHAPES = 24  # compiled trunks held at once: every packed shape, and whole frames of several proportions
@@ -46,15 +45,12 @@ class CpuNetwork:
         request = self._request(*canvas.shape[:2])
         request.get_input_tensor().data[0] = canvas
         maps = request.infer(share_outputs=True).to_tuple()
-        found = [blank_skeletons(0)]
+
+        def branch(level: int, rows: Array, columns: Array) -> Array:
+            return self._branches[level].at(maps[2 * level + 1][0], rows, columns)
+
         with self._blas.limit(limits=1):  # idle BLAS threads spin, which costs more CPU than the sums do
-            for branch, scores, features in zip(self._branches, maps[::2], maps[1::2], strict=True):
-                logits = scores[0, :, :, 0]
-                rows, columns = peaks(logits)
-                if len(rows):
-                    raw = branch.at(features[0], rows, columns)
-                    found.append(decode(raw, logits, rows, columns, len(canvas) / len(logits)))
-        return np.concatenate(found)
+            return read_skeletons([scores[0, :, :, 0] for scores in maps[::2]], len(canvas), branch)
 
     def _read_export(self) -> None:
         arrays = load_file(self._folder / "branches.safetensors")

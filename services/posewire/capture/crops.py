@@ -5,12 +5,15 @@ from posewire.capture.packing import SHAPES, Crop, canvas_height, cost
 from posewire.capture.picture import Picture
 
 TRAINED_SIDE = 640  # the longer side of the pictures that the models learnt from
-SMALLEST_PERSON = 136  # canvas pixels; the network misses more and more people below this
+SMALLEST_PERSON = 120  # canvas pixels; the network misses more and more people below this
 LARGEST_PERSON = 288  # canvas pixels; wrists get little better above this
 MAX_ZOOM = 4  # beyond this a crop holds no more detail
-MARGIN = 0.08  # around a person, as a share of their size: room for a step or a reach since the last frame
+MARGIN = 0.07  # around a person, as a share of their size: room for a step or a reach since the last frame
+STRIDE = 0.6  # the narrowest crop, as a share of the person's height: a walker's box doubles in width within a step
 ENOUGH = 0.8  # the share of the wanted scale at which a view of someone will do
 WHOLE_FRAME_ZOOMS = (1, 1.5, 2)
+RUN_COST = 16_000  # canvas pixels that take as long as fetching the weights for one more run
+PACKING_LOSS = 1.5  # time for a pixel of a crop against one of a whole frame, with blank room and second looks
 
 
 def whole_frame(picture: Picture, zoom: float = 1) -> Crop:
@@ -25,9 +28,10 @@ def wanted_scale(picture: Picture, person: Box) -> float:
 
 
 def person_crop(picture: Picture, person: Box, doubt: float = 1) -> Crop:
-    """A crop for someone thought to be in `person`. `doubt` multiplies the margin."""
-    margin = MARGIN * doubt * person.size
-    return fitted(picture, person.grown(margin, margin), wanted_scale(picture, person))
+    """A crop for someone thought to be in `person`. `doubt` multiplies the margin at their sides."""
+    margin = MARGIN * person.size
+    across = max(doubt * margin, (STRIDE * person.height - person.width) / 2)
+    return fitted(picture, person.grown(across, margin), wanted_scale(picture, person))
 
 
 def fitted(picture: Picture, box: Box, scale: float) -> Crop:
@@ -43,11 +47,15 @@ def cheapest(crops: list[Crop], whole_frame_due: bool) -> list[Crop]:
         return []
     picture = crops[0].picture
     plans = [] if whole_frame_due else [merged(crops)]
+
+    def price(plan: list[Crop]) -> float:
+        return sum(cost(crop) * (1 if crop.box == picture.bounds else PACKING_LOSS) for crop in plan)
+
     for zoom in WHOLE_FRAME_ZOOMS:
         whole = whole_frame(picture, zoom)
-        if not plans or cost(whole) < min(sum(map(cost, plan)) for plan in plans):
+        if not plans or cost(whole) < min(map(price, plans)):
             plans.append([whole, *merged([crop for crop in crops if crop.scale * ENOUGH > whole.scale])])
-    return min(plans, key=lambda plan: sum(map(cost, plan)))
+    return min(plans, key=price)
 
 
 def merged(crops: list[Crop]) -> list[Crop]:
@@ -59,10 +67,17 @@ def merged(crops: list[Crop]) -> list[Crop]:
         for index, other in enumerate(kept):
             if crop.box.within(other.box).area:
                 both = Crop(crop.picture, crop.box.joined(other.box), max(crop.scale, other.scale))
-                if canvas_height(both) and cost(both) < cost(crop) + cost(other):
+                if _is_cheaper(both, crop, other):
                     del kept[index]
                     waiting.append(both)
                     break
         else:
             kept.append(crop)
     return kept
+
+
+def _is_cheaper(both: Crop, *parts: Crop) -> bool:
+    """A crop that outgrows its parts' canvas height is likely to need one more run of the network."""
+    height = canvas_height(both)
+    extra = 0 if height in map(canvas_height, parts) else RUN_COST
+    return height is not None and cost(both) + extra < sum(map(cost, parts))

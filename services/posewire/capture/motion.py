@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from posewire.capture.boxes import Box
-from posewire.capture.crops import SMALLEST_PERSON, fitted, whole_frame
+from posewire.capture.crops import SMALLEST_PERSON, STRIDE, fitted, whole_frame
 from posewire.capture.packing import Crop
 from posewire.capture.picture import Picture
 from posewire.core.arrays import Array
 
 COPY_SIDE = 192  # cells along the longer side of the small copy
-CHANGE = 14  # grey levels; less is taken for noise
-FEWEST_CELLS = 10  # changed cells that are worth a look
+CHANGE = 20  # grey levels; less is taken for noise
+FEWEST_CELLS = 12  # changed cells that are worth a look
 JOIN = np.ones((5, 3), np.uint8)  # joins the changed parts of one upright body
 UPHEAVAL = 0.25  # the share of changed cells that means the camera has moved or the lights have changed unevenly
 MAX_REGIONS = 4  # looked at in one frame; the rest stay changed and wait their turn
@@ -70,10 +70,17 @@ class Motion:
                 self._wake_us[cells] = time_us + self._rest_us[cells]
 
     def _largest_regions(self, changed: Array, time_us: int) -> list[Box]:
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(changed.view(np.uint8), JOIN))
-        awake = np.bincount(labels[changed & (self._wake_us <= time_us)], minlength=len(stats))
-        largest = [label for label in np.argsort(-awake, kind="stable")[:MAX_REGIONS] if awake[label] >= FEWEST_CELLS]
-        return [Box(x, y, x + width, y + height) for x, y, width, height in (stats[largest, :4] * self._cell).tolist()]
+        """Around the groups of changed cells that hold the most cells that are not resting."""
+        awake = changed & (self._wake_us <= time_us)
+        outlines, _ = cv2.findContours(
+            cv2.dilate(changed.view(np.uint8), JOIN), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
+        regions = []
+        for x, y, width, height in map(cv2.boundingRect, outlines):
+            count = np.count_nonzero(awake[y : y + height, x : x + width])
+            if count >= FEWEST_CELLS:
+                regions.append((count, Box._make(side * self._cell for side in (x, y, x + width, y + height))))
+        return [region for _, region in sorted(regions, reverse=True)[:MAX_REGIONS]]
 
     def _cells(self, box: Box) -> tuple[slice, slice]:
         left, top, right, bottom = (max(round(side / self._cell), 0) for side in box)
@@ -91,5 +98,5 @@ def _region_crop(picture: Picture, region: Box) -> Crop:
     whole = whole_frame(picture).scale
     scale = min(max(SMALLEST_PERSON / region.size, whole / 2), max(MAX_ZOOM, whole))
     margin = 0.05 * SMALLEST_PERSON / scale
-    across = max((SMALLEST_PERSON / 2 / scale - region.width) / 2, margin)
+    across = max((STRIDE * SMALLEST_PERSON / scale - region.width) / 2, margin)
     return fitted(picture, region.grown(across, margin), scale)

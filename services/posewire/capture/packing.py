@@ -13,11 +13,12 @@ from posewire.core.arrays import Array
 from posewire.core.skeleton import blank_skeletons
 
 # Canvas heights, each with its widths. Every shape costs memory and a compilation, and every gap costs blank pixels.
-SHAPES = {160: (96, 192, 288, 384, 480), 224: (128, 224, 352), 320: (160, 224, 320, 448)}
+SHAPES = {128: (96, 192, 320, 416, 512, 608, 736), 192: (128, 224, 352), 320: (160, 192, 256, 320, 448)}
 SQUEEZE = 0.9  # a crop may shrink to this share of the scale it asked for, to fit a smaller canvas
-GAP = 4  # grey pixels between crops
+GAP = 8  # grey pixels between crops
 GREY = 114  # what the models were trained to see as padding
-EDGE = 2  # canvas pixels: a box that comes this near to a crop's edge may go on beyond it
+EDGE = 1  # canvas pixels: a box that comes this near to a crop's edge may go on beyond it
+BEYOND = 0.3  # by this share of its size, at a guess
 
 
 class Crop(NamedTuple):
@@ -29,7 +30,7 @@ class Crop(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """Where a crop went. Spare room on a canvas is filled with more of the picture, so `window` holds the crop's box."""
+    """Where a crop went. Spare room on a canvas is filled with more of the picture, so `window` holds its box."""
 
     crop: int  # its place in the list that was packed
     window: Box  # whole source pixels
@@ -51,7 +52,12 @@ class Sighting(NamedTuple):
     box: Box
     score: float
     scale: float
-    cut: bool  # it meets an edge of the crop that is not an edge of the picture, so it may be part of a person
+    extent: Box  # the box, and beyond it wherever it meets an edge of the crop that is not an edge of the picture
+
+    @property
+    def cut(self) -> bool:
+        """Whether this may be only part of a person."""
+        return self.extent != self.box
 
 
 def infer(crops: Sequence[Crop], network: Network) -> list[list[Sighting]]:
@@ -90,42 +96,63 @@ def cost(crop: Crop) -> float:
 
 
 def pack(crops: Sequence[Crop]) -> list[Canvas]:
-    """Give every crop a slot: widest first, each in the first row of its height that has room."""
-    canvases = []
-    rows: dict[int, list[dict[int, float]]] = {height: [] for height in SHAPES}  # a row holds each crop's width
-    for index in sorted(range(len(crops)), key=lambda index: -cost(crops[index])):
-        crop = crops[index]
-        height = canvas_height(crop)
-        if height is None:
+    """Give every crop a slot: tallest and widest first, each in the first row that has room for it."""
+    canvases: list[Canvas] = []
+    rows: list[_Row] = []
+    heights = [canvas_height(crop) or 0 for crop in crops]
+    for index in sorted(range(len(crops)), key=lambda index: (-heights[index], -cost(crops[index]))):
+        crop, height = crops[index], heights[index]
+        if not height:
             down, across = (max(round(side * crop.scale), 1) for side in (crop.box.height, crop.box.width))
             slot = Slot(index, crop.box, 0, across, down)
             canvases.append(Canvas(32 * math.ceil(down / 32), 32 * math.ceil(across / 32), [slot]))
             continue
-        width = cost(crop) / height
-        row = next((row for row in rows[height] if sum(row.values()) + width <= SHAPES[height][-1] + GAP), None)
+        row = next((row for row in rows if row.has_room(crop, height)), None)
         if row is None:
-            rows[height].append({index: width})
-        else:
-            row[index] = width
-    return canvases + [_lay_out(crops, row, height) for height in SHAPES for row in rows[height]]
+            rows.append(row := _Row(height))
+        row.add(index, crop)
+    return canvases + [row.lay_out() for row in rows]
 
 
-def _lay_out(crops: Sequence[Crop], row: dict[int, float], height: int) -> Canvas:
-    """Share the narrowest canvas that takes the row among its crops, in proportion to their widths."""
-    least = sum(crops[index].box.width * crops[index].scale * SQUEEZE + GAP for index in row) - GAP
-    width = next((width for width in SHAPES[height] if width >= least), SHAPES[height][-1])
-    stretch = (width + GAP) / sum(row.values())
-    slots, edge = [], 0.0
-    for index, share in row.items():
-        left, edge = round(edge), edge + share * stretch
-        room = max(round(edge) - GAP - left, 1)
-        picture, box, scale = crops[index]
-        scale = min(scale, height / box.height, room / box.width)
-        start, end = _span(box.left, box.right, room / scale, picture.width)
-        top, bottom = _span(box.top, box.bottom, height / scale, picture.height)
-        across, down = (max(round(length * scale), 1) for length in (end - start, bottom - top))
-        slots.append(Slot(index, Box(start, top, end, bottom), left, min(across, room), min(down, height)))
-    return Canvas(height, width, slots)
+class _Row:
+    """The crops that will share one canvas."""
+
+    def __init__(self, height: int) -> None:
+        self._height = height
+        self._crops: dict[int, Crop] = {}
+        self._least = -float(GAP)  # the canvas width that they need when squeezed
+
+    def has_room(self, crop: Crop, height: int) -> bool:
+        """A crop of the row's own height may widen the canvas. A lower one may only use what would be left over."""
+        width = SHAPES[height][-1] if height == self._height else self._width()
+        return self._least + _least_width(crop) <= width
+
+    def add(self, index: int, crop: Crop) -> None:
+        self._crops[index] = crop
+        self._least += _least_width(crop)
+
+    def lay_out(self) -> Canvas:
+        """Share the canvas among the crops, in proportion to their widths."""
+        width = self._width()
+        slots, edge = [], 0.0
+        for index, crop in self._crops.items():
+            left, edge = round(edge), edge + _least_width(crop) * (width + GAP) / (self._least + GAP)
+            room = max(round(edge) - GAP - left, 1)
+            picture, box, scale = crop
+            scale = min(scale, self._height / box.height, room / box.width)
+            start, end = _span(box.left, box.right, room / scale, picture.width)
+            top, bottom = _span(box.top, box.bottom, self._height / scale, picture.height)
+            across, down = (max(round(length * scale), 1) for length in (end - start, bottom - top))
+            slots.append(Slot(index, Box(start, top, end, bottom), left, min(across, room), min(down, self._height)))
+        return Canvas(self._height, width, slots)
+
+    def _width(self) -> int:
+        widths = SHAPES[self._height]
+        return next((width for width in widths if width >= self._least), widths[-1])
+
+
+def _least_width(crop: Crop) -> float:
+    return crop.box.width * crop.scale * SQUEEZE + GAP
 
 
 def _span(start: float, end: float, length: float, limit: int) -> tuple[int, int]:
@@ -141,11 +168,12 @@ def _map_back(skeleton: Array, slot: Slot, bounds: Box) -> Sighting:
     origin = window.left - slot.left / across, window.top
     left, top, right, bottom = skeleton["box"][0].tolist()
     box = Box(left / across, top / down, right / across, bottom / down).moved(*origin).within(window)
-    cut = any(
-        edge != outer and abs(side - edge) * down < EDGE for side, edge, outer in zip(box, window, bounds, strict=True)
+    extent = Box._make(
+        side + outwards * BEYOND * box.size * (edge != outer and abs(side - edge) * down < EDGE)
+        for side, edge, outer, outwards in zip(box, window, bounds, (-1, -1, 1, 1), strict=True)
     )
     mapped = blank_skeletons(1)
     mapped["box"], mapped["score"] = box, skeleton["score"]
     keypoints = skeleton["keypoints"] / (across, down, 1) + (*origin, 0)
     mapped["keypoints"] = np.minimum(np.maximum(keypoints, 0), (bounds.right, bounds.bottom, 1))
-    return Sighting(mapped, box, float(skeleton["score"][0]), down, cut)
+    return Sighting(mapped, box, float(skeleton["score"][0]), down, extent)

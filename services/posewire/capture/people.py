@@ -25,7 +25,7 @@ class Person:
         """Where they are if they kept going, but never further than their own size."""
         limit = self.sighting.box.size
         elapsed_us = time_us - self._seen_us
-        return self.sighting.box.moved(*(min(max(speed * elapsed_us, -limit), limit) for speed in self._velocity))
+        return self.sighting.extent.moved(*(min(max(speed * elapsed_us, -limit), limit) for speed in self._velocity))
 
     def is_still(self, picture: Picture) -> bool:
         """Whether their pixels are as they were when last inferred, so that the network would only repeat itself."""

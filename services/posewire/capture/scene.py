@@ -3,7 +3,7 @@
 from posewire.capture.crops import ENOUGH, cheapest, merged, person_crop, wanted_scale, whole_frame
 from posewire.capture.motion import Motion
 from posewire.capture.packing import Crop, Sighting
-from posewire.capture.people import Person, follow
+from posewire.capture.people import SAME_PERSON_IOU, Person, follow
 from posewire.capture.picture import Picture
 from posewire.capture.suppression import distinct
 from posewire.capture.sweeps import Sweeps
@@ -12,7 +12,7 @@ from posewire.core.limits import MAX_PEOPLE
 from posewire.core.skeleton import blank_skeletons
 
 CONFIDENT = 0.25  # the lowest score that is reported, as in Ultralytics
-DOUBT = 2.5  # how much wider the margin is around someone who was missed or cut
+DOUBT = 2  # how much wider the margin is around someone who was missed
 
 
 class Scene:
@@ -46,15 +46,15 @@ class Scene:
         return cheapest(crops, due) + self._sweeps.tiles(picture, self._motion.upheaval)
 
     def second_look(self, picture: Picture, sightings: list[Sighting]) -> list[Crop]:
-        """A crop of their own for each person who was seen only in part, or too small to place their wrists."""
+        """A crop of their own for each person seen in part or too small, and a wider one for each just missed."""
         self._sightings = self._best(picture, self._carried + sightings)
-        return merged(
-            [
-                person_crop(picture, sighting.box, DOUBT if sighting.cut else 1)
-                for sighting in self._sightings
-                if not _is_clear(picture, sighting)
-            ]
-        )
+        crops = [person_crop(picture, seen.extent) for seen in self._sightings if not _is_clear(picture, seen)]
+        found = [seen.box for seen in self._sightings if seen.score >= CONFIDENT]
+        for person in self._people:
+            expected = person.expected(picture.time_us)
+            if not person.missing and all(expected.iou(box) < SAME_PERSON_IOU for box in found):
+                crops.append(person_crop(picture, expected, DOUBT))
+        return merged(crops)
 
     def skeletons(self, picture: Picture, sightings: list[Sighting]) -> Array:
         """The picture's SKELETON rows, given what the second look found."""

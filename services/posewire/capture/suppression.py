@@ -6,7 +6,7 @@ from posewire.capture.packing import Sighting
 
 SAME_IOU = 0.6
 INSIDE = 0.6  # the share of a box inside another at which it may be a part of the same person
-SAME_JOINTS = 0.08  # mean distance between two sightings' joints, as a share of the larger one's size
+SAME_JOINTS = 0.05  # mean distance between two sightings' joints, as a share of the larger one's size
 
 
 def distinct(sightings: list[Sighting]) -> list[Sighting]:

@@ -4,13 +4,13 @@ import math
 
 from posewire.capture.boxes import Box
 from posewire.capture.crops import whole_frame
-from posewire.capture.packing import SHAPES, Crop
+from posewire.capture.packing import SHAPES, SQUEEZE, Crop
 from posewire.capture.picture import Picture
 
-WHOLE_FRAME_PERIOD_US = 5_000_000
-TILES_PERIOD_US = 30_000_000  # for one round of all the tiles
+WHOLE_FRAME_PERIOD_US = 10_000_000
+TILES_PERIOD_US = 60_000_000  # for one round of all the tiles
 HURRIED_PERIOD_US = 3_000_000  # for the round after an upheaval
-OVERLAP = 0.15  # of a tile; someone on a seam needs only to be glimpsed, since a cut sighting gets a second look
+OVERLAP = 0.1  # of a tile; someone on a seam needs only to be glimpsed, since a cut sighting gets a second look
 
 
 class Sweeps:
@@ -23,8 +23,8 @@ class Sweeps:
         height = max(SHAPES)
         self._tiles = [
             Box(left, top, right, bottom)
-            for top, bottom in _spans(picture.height, height / self._scale)
-            for left, right in _spans(picture.width, SHAPES[height][-1] / self._scale)
+            for top, bottom in _spans(picture.height, height / self._scale / SQUEEZE)
+            for left, right in _spans(picture.width, SHAPES[height][-1] / self._scale / SQUEEZE)
         ]
         self._whole_frame_us = picture.time_us - WHOLE_FRAME_PERIOD_US
         self._last_us = picture.time_us

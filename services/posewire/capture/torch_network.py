@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import torch
 
-from posewire.capture.anchors import decode, peaks
+from posewire.capture.anchors import read_skeletons
 from posewire.capture.checkpoint import read_checkpoint
 from posewire.core.arrays import Array
-from posewire.core.skeleton import blank_skeletons
 
 
 class TorchNetwork:
@@ -23,11 +21,13 @@ class TorchNetwork:
     @torch.inference_mode()
     def __call__(self, canvas: Array) -> Array:
         maps = self._trunk(torch.from_numpy(canvas[None]).to(self._device))
-        found = [blank_skeletons(0)]
-        for branch, scores, features in zip(self._branches, maps[::2], maps[1::2], strict=True):
-            logits = scores[0, :, :, 0].float().cpu().numpy()
-            rows, columns = peaks(logits)
-            if len(rows):
-                raw = branch(features.permute(0, 3, 1, 2))[0, :, rows, columns].T.float().cpu().numpy()
-                found.append(decode(raw, logits, rows, columns, len(canvas) / len(logits)))
-        return np.concatenate(found)
+
+        def branch(level: int, rows: Array, columns: Array) -> Array:
+            values = self._branches[level](maps[2 * level + 1].permute(0, 3, 1, 2))
+            return _to_array(values[0, :, rows, columns].T)
+
+        return read_skeletons([_to_array(scores[0, :, :, 0]) for scores in maps[::2]], len(canvas), branch)
+
+
+def _to_array(values: torch.Tensor) -> Array:
+    return values.float().cpu().numpy()

@@ -28,7 +28,8 @@ class Video:
         self.path = path
         with self._open() as container:
             stream = self._stream(container)
-            rate = float(stream.average_rate or stream.guessed_rate or 25)
+            # A raw stream has no duration, and its average rate is FFmpeg's default.
+            rate = float((container.duration and stream.average_rate) or stream.guessed_rate or 25)
             self._interval_us = round(1e6 / min(rate, MAX_FPS))
             self.frame_count = stream.frames or round((container.duration or 0) / av.time_base * rate) or None
             self.anchor_us = round(1e6 * (_creation_time(container) or path.stat().st_mtime))
@@ -103,8 +104,9 @@ def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
     started = False
     reached_s = longest_step_s = 0.0
     for packet in container.demux():
-        if packet.dts is not None and packet.time_base:
-            end_s = float((packet.dts + (packet.duration or 0)) * packet.time_base)
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None and packet.time_base:
+            end_s = float((stamp + (packet.duration or 0)) * packet.time_base)
             longest_step_s, reached_s = max(longest_step_s, end_s - reached_s), max(reached_s, end_s)
         if packet.stream.index != stream.index:
             continue
@@ -128,7 +130,8 @@ def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
 
 
 def _stamp_us(frame: av.VideoFrame, stream: VideoStream) -> int | None:
-    stamp = frame.best_effort_timestamp
+    """AVI stores only the order of decoding, and FFmpeg's guesses at the order of showing go back and forth."""
+    stamp = frame.dts if stream.container.format.name == "avi" else frame.best_effort_timestamp
     return None if stamp is None or not stream.time_base else round(stamp * stream.time_base * 1_000_000)
 
 
