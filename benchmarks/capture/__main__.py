@@ -1,0 +1,41 @@
+"""Prints the tables. It needs Linux, the `capture` and `benchmarks` extras, and the public data under POSEWIRE_DATA."""
+
+import argparse
+import inspect
+import os
+import tempfile
+from pathlib import Path
+
+JOBS = ["videos", "stress", "wrists", "startup", "resident"]
+
+
+def main() -> None:
+    data = Path(os.environ.get("POSEWIRE_DATA", "../shared/data"))
+    parser = argparse.ArgumentParser("python -m benchmarks.capture", description=__doc__)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}; all by default")
+    parser.add_argument("--model", type=Path, default=data / "models" / "yolo26n-pose-test.pt")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.jobs) - set(JOBS):
+        parser.error(f"no such job: {', '.join(sorted(unknown))}")
+    for needed in (data, arguments.model):
+        if not needed.exists():
+            parser.error(f"{needed} is missing: set POSEWIRE_DATA or --model")
+
+    # Libraries size their thread pools and choose a device when they load, so these come before the import.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    from benchmarks.capture import tables
+
+    for name in arguments.jobs or JOBS:
+        job = getattr(tables, name)
+        print(f"{inspect.getdoc(job)}\n")
+        with tempfile.TemporaryDirectory() as scratch:
+            for index, row in enumerate(job(data, arguments.model, Path(scratch))):
+                print("|", " | ".join(map(str, row)), "|", flush=True)
+                if not index:
+                    print("|---" * len(row) + "|")
+        print()
+
+
+if __name__ == "__main__":
+    main()

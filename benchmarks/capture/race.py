@@ -1,0 +1,72 @@
+"""Times capture and its peers on one video, in turns of a few frames, so that a busy spell slows them all alike."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.capture.peers import RUNTIMES, Peer
+from benchmarks.capture.startup import prepare_shapes
+from posewire.capture.network import load_network
+from posewire.capture.pipeline import record
+from posewire.capture.video import Video
+from posewire.core.arrays import Array
+
+TURN = 50  # frames
+OURS = "Posewire"
+REFERENCE = "Ultralytics 640, ONNX Runtime"  # float32 on every processor
+
+
+@dataclass
+class Run:
+    frames: list[Array] = field(default_factory=list)
+    cpu_s: float = 0
+
+    @property
+    def speed(self) -> float:
+        """Frames per CPU second."""
+        return len(self.frames) / self.cpu_s
+
+    @property
+    def carried(self) -> float:
+        return float(np.concatenate(self.frames)["carried"].mean())
+
+
+def race(path: Path, weights: Path, scratch: Path, larger: int | None = None) -> dict[str, Run]:
+    """Capture and both exports at 640, then the faster export at a `larger` size. Compiling is not timed."""
+    video, network = Video(path), load_network(str(weights))
+    first = next(video.pictures())
+    prepare_shapes(network, first)
+
+    def peer(runtime: str, size: int) -> dict[str, Iterator[Array]]:
+        return {_name(runtime, size): Peer(weights, runtime, size, first.width, first.height, scratch).frames(path)}
+
+    ours = (frame.skeletons for frame in record(video, network).frames)
+    runs = _take_turns({OURS: ours, **peer("onnx", 640), **peer("openvino", 640)})
+    if larger:
+        runs |= _take_turns(peer(max(RUNTIMES, key=lambda runtime: runs[_name(runtime, 640)].speed), larger))
+    return runs
+
+
+def fastest_at_640(runs: dict[str, Run]) -> Run:
+    return max((runs[_name(runtime, 640)] for runtime in RUNTIMES), key=lambda run: run.speed)
+
+
+def _name(runtime: str, size: int) -> str:
+    return f"Ultralytics {size}, {RUNTIMES[runtime]}"
+
+
+def _take_turns(sources: dict[str, Iterator[Array]]) -> dict[str, Run]:
+    runs = {name: Run() for name in sources}
+    while sources:
+        for name, source in list(sources.items()):
+            start = time.process_time()
+            frames = list(islice(source, TURN))
+            runs[name].cpu_s += time.process_time() - start
+            runs[name].frames += frames
+            if len(frames) < TURN:
+                del sources[name]
+    return runs
