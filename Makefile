@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint protos
+.PHONY: demo test lint protos stack faults
 
 demo: .venv/has-$(if $(VIDEO),capture,plain)
 ifdef VIDEO
@@ -14,6 +14,12 @@ endif
 
 test: .venv/has-dev
 	$(BIN)/pytest
+
+stack: .venv/has-plain
+	$(BIN)/python -m scripts.stack
+
+faults: .venv/has-plain
+	$(BIN)/python -m scripts.faults --seed $(or $(SEED),0)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check

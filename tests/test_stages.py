@@ -9,6 +9,7 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from posewire.core.errors import InputError
 from posewire.core.message import Camera
 from posewire.core.packing import pack
 from posewire.core.settings import CameraSettings, IncidentSettings, SignalSettings, TrackingSettings
@@ -126,7 +127,7 @@ def test_no_person_is_left_in_the_state_after_an_epoch_ends(name):
 def test_state_from_another_version_is_refused(name):
     stage = STAGES[name][0]()
     stage.process(inputs(name)[0][:5], revisions)
-    with pytest.raises(ValueError, match="version 99"):
+    with pytest.raises(InputError, match="version 99"):
         stage.restore(CAMERAS[0], stage.save(CAMERAS[0]) | {"version": np.array([99])})
 
 

@@ -9,9 +9,9 @@ import pytest
 from posewire.store.database import open_database
 from posewire_client.v1.normality_service_pb2 import WatchScoresRequest
 from posewire_client.v1.normality_service_pb2_grpc import NormalityServiceStub
+from scripts.rig.tables import WALL_CLOCK, counts, dump
 from tests.commands import pose_file, posewire, serving, succeeds, summary
 from tests.data import public
-from tests.database import WALL_CLOCK, counts, dump
 from tests.streams import busy_scene
 
 

@@ -27,7 +27,7 @@ from posewire_client.v1.pose_pb2 import SkeletonBatch
 from posewire_client.v1.signals_service_pb2 import WatchSignalsRequest
 from posewire_client.v1.signals_service_pb2_grpc import SignalsServiceStub
 from posewire_client.v1.store_service_pb2_grpc import StoreServiceStub
-from tests.database import dump
+from scripts.rig.tables import dump
 from tests.streams import ANCHOR_US, busy_scene, column, found, latest
 
 CODE = grpc.StatusCode
@@ -65,7 +65,7 @@ def test_every_service_shows_in_reflection_and_health(live):
     names = [
         name for name in ProtoReflectionDescriptorDatabase(live.channel).get_services() if name.startswith("posewire")
     ]
-    assert names == [f"posewire.v1.{name}Service" for name in ("Gate", "Normality", "Signals", "Store")]
+    assert names == [f"posewire.v1.{name}Service" for name in ("Gate", "Normality", "Signals", "Store", "Tracking")]
     for name in ("", *names):
         reply = health_pb2_grpc.HealthStub(live.channel).Check(health_pb2.HealthCheckRequest(service=name))
         assert reply.status == health_pb2.HealthCheckResponse.SERVING
@@ -138,8 +138,3 @@ def test_the_gate_ends_a_silent_camera_s_epoch_and_its_visits(live, store):
     stored = dump(open_database(store))
     assert stored["epochs"][0]["ended"]
     assert stored["visits"]
-
-
-def test_an_address_that_was_asked_for_and_is_taken_is_named():
-    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="already in use"):
-        Server(f"localhost:{taken.getsockname()[1]}", []).__enter__()

@@ -141,7 +141,7 @@ def test_a_bad_message_is_refused_and_leaves_the_open_epoch_alone(damage, cause)
 
 def test_a_repeated_message_is_taken_once_and_a_skipped_one_is_refused():
     gate, messages = new_gate(), sent()
-    assert [len(admit(gate, messages[index])) for index in (0, 1, 1, 2, 1)] == [1, 1, 0, 1, 0]
+    assert [len(admit(gate, messages[index])) for index in (0, 0, 1, 1, 2, 1)] == [1, 0, 1, 0, 1, 0]
     with pytest.raises(EpochError):
         admit(gate, sent(seconds=2)[4])
 

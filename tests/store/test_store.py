@@ -19,7 +19,7 @@ from posewire.store.retention import expire
 from posewire.store.revisions import StoredRevisions
 from posewire.store.writing import write
 from posewire_client.v1.incident_pb2 import VERDICT_DISMISSED
-from tests.database import counts, dump, empty
+from scripts.rig.tables import counts, dump, empty
 from tests.streams import ANCHOR_US, HOUR_US, SETTINGS, busy_scene, column, film, found, latest, person, rows
 
 
@@ -30,13 +30,6 @@ def revisions(site, revision):
 @cache
 def findings(site="shop", now_us=ANCHOR_US):
     return found(busy_scene().recording(ANCHOR_US), site, now_us)
-
-
-@pytest.fixture
-def engine(store):
-    engine = open_database(store)
-    yield engine
-    engine.dispose()
 
 
 def test_the_migrations_build_exactly_the_tables(engine):
@@ -133,13 +126,6 @@ def test_expired_rows_leave_no_trace_in_a_sqlite_file(tmp_path):
     expire(engine, ANCHOR_US + 72 * HOUR_US)
     assert not any(b"Reached" in path.read_bytes() for path in tmp_path.iterdir())
     engine.dispose()
-
-
-def test_a_revision_never_changes_and_unchanged_settings_keep_theirs(engine):
-    stored, changed = StoredRevisions(engine), SETTINGS.model_copy(update={"signals": SignalSettings(dwell_seconds=3)})
-    applied = [("a", SETTINGS), ("a", SETTINGS), ("a", changed), ("b", changed), ("a", SETTINGS)]
-    assert [stored.apply(site, value) for site, value in applied] == [1, 1, 2, 1, 3]
-    assert [stored.get("a", revision) for revision in (1, 2, 3)] == [SETTINGS, changed, SETTINGS]
 
 
 def test_a_file_that_is_not_our_database_is_refused_and_left_alone(tmp_path):

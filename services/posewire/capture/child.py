@@ -1,7 +1,8 @@
 """Capture as the child process of `posewire run`: `python -m posewire.capture.child`.
 
 It reads a Job from standard input, sends skeletons to the gate, and reports on standard output, a JSON object a line:
-`{"frames": n}` as it starts each video, and `{"error": text}` for each fault. SIGTERM flushes and stops it.
+`{"expected": n}` as it starts each video, `{"sent": n}` for frames that the gate took, and `{"error": text}` for each
+fault. SIGTERM flushes and stops it.
 """
 
 import json
@@ -12,8 +13,6 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-import grpc
-
 from posewire.capture.network import load_network
 from posewire.capture.pipeline import record
 from posewire.capture.video import Video
@@ -21,10 +20,7 @@ from posewire.core.errors import InputError, Unavailable
 from posewire.core.job import Job
 from posewire.core.message import Batch
 from posewire.core.relay import relay
-from posewire.core.wire import encode
-from posewire_client.v1.gate_service_pb2 import IngestRequest
-from posewire_client.v1.gate_service_pb2_grpc import GateServiceStub
-from posewire_client.v1.pose_pb2 import SkeletonBatch
+from posewire.runtime.clients import GateClient
 
 
 def _report(**event: object) -> None:
@@ -32,14 +28,12 @@ def _report(**event: object) -> None:
 
 
 def _capture(job: Job) -> None:
-    gate = GateServiceStub(grpc.insecure_channel(job.gate, options=[("grpc.enable_http_proxy", 0)]))
     stop, network = threading.Event(), None
+    gate = GateClient(job.gate, job.patience, stop)
 
     def deliver(batch: Batch) -> None:
-        try:
-            gate.Ingest(IngestRequest(batches=[encode(message, SkeletonBatch) for message in batch]))
-        except grpc.RpcError as error:
-            raise Unavailable(f"the gate refused capture: {error.details()}") from None
+        gate.take(batch)
+        _report(sent=sum(len(message.frames) for message in batch))
 
     for path, camera in job.videos:
         try:
@@ -51,8 +45,10 @@ def _capture(job: Job) -> None:
         signal.signal(signal.SIGTERM, lambda *_: stop.set())  # until now there was nothing to flush
         try:
             recording = replace(record(video, network), camera=camera)
-            _report(frames=recording.frame_count)
+            _report(expected=recording.frame_count)
             relay([recording], job.site, deliver, stop, realtime=job.realtime)
+        except Unavailable:
+            raise
         except InputError as error:
             _report(error=str(error))
         if stop.is_set():

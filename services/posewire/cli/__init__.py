@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from posewire.cli import files, incidents, running, training
+from posewire.cli import doctor, files, incidents, running, serving, settings, training
 from posewire.cli.terminal import BAD_INPUT, INTERRUPTED, complain
 from posewire.core.errors import InputError
 
@@ -27,8 +27,12 @@ for command in (
     files.score,
     training.train,
     incidents.incidents,
+    serving.serve,
+    serving.topics,
+    doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(settings.app, name="settings")
 
 
 @app.callback(invoke_without_command=True)
@@ -42,7 +46,9 @@ def _start(
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # children are started with exec, and share no channel
     logging.basicConfig(format="%(message)s")
+    logging.getLogger("kafka").setLevel(logging.CRITICAL)  # it logs each retry and quotes records; we report instead
     logging.getLogger("posewire").setLevel(logging.INFO)
     try:
         status = app(prog_name="posewire", standalone_mode=False)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from types import TracebackType
 from typing import Self
@@ -20,27 +20,32 @@ from posewire.core.relay import relay
 from posewire.embedded.capturing import capturing
 from posewire.embedded.system import System
 from posewire.embedded.totals import Totals
+from posewire.runtime.clients import GateClient
 
+_PATIENCE_SECONDS = 60  # while a separate gate restarts
 _log = logging.getLogger(__name__)
 
 
 class Operation:
-    """A fault in one source does not stop the others. It sets the exit status at the end."""
+    """With a broker configured, sources go to the running gate, and otherwise through the embedded system.
+
+    A fault in one source does not stop the others. It sets the exit status at the end.
+    """
 
     def __init__(self, config: Config, *, realtime: bool) -> None:
         self._config, self._realtime = config, realtime
         self._totals = Totals()
-        self._system = System(config, self._show)
+        self._system = None if config.kafka.brokers else System(config, self._totals.add)
         self._progress = progress()
         self._bar = self._progress.add_task("Starting", total=None)
-        self._expected_frames, self._faults = 0, 0
-        self._created, self._began = time.monotonic(), 0.0
+        self._expected_frames = self._frames = self._faults = 0
+        self._began = self._sent_at = 0.0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.stop = stack.enter_context(stop_on_interrupt())
             stack.enter_context(self._progress)
-            self._address = stack.enter_context(self._system.serving())
+            self._address = stack.enter_context(self._system.serving()) if self._system else self._config.addresses.gate
             self._stack = stack.pop_all()
         return self
 
@@ -48,27 +53,45 @@ class Operation:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self._stack.__exit__(kind, error, trace)
-        if self._totals.frames:
+        if self._frames:
             self._summarise()
         if error is None and (self._faults or self.stop.is_set()):
             raise typer.Exit(BAD_INPUT if self._faults else INTERRUPTED)
 
     def warm(self) -> None:
-        self._system.warm()
+        if self._system:
+            self._system.warm()
 
     def capture(self, videos: list[tuple[str, str]], model: str | None) -> None:
-        for _, camera in videos:
-            self._system.expect(camera)
-        job = Job(self._address, self._config.site, videos, model, self._realtime)
-        with capturing(job, self.stop, self._begin, self._fault):
+        self._expect(camera for _, camera in videos)
+        job = Job(
+            self._address, 0 if self._system else _PATIENCE_SECONDS, self._config.site, videos, model, self._realtime
+        )
+        with capturing(job, self.stop, expected=self._begin, sent=self._advance, error=self._fault):
             self.warm()
 
     def play(self, recordings: Sequence[Recording]) -> None:
-        for recording in recordings:
-            self._system.expect(recording.camera)
+        gate = self._system.gate if self._system else GateClient(self._address, _PATIENCE_SECONDS, self.stop)
+
+        def deliver(batch: Batch) -> None:
+            gate.take(batch)
+            self._advance(sum(len(message.frames) for message in batch))
+
+        self._expect(recording.camera for recording in recordings)
         self.warm()
         self._begin(sum(recording.frame_count or 0 for recording in recordings))
-        relay(recordings, self._config.site, self._system.gate.take, self.stop, realtime=self._realtime)
+        relay(recordings, self._config.site, deliver, self.stop, realtime=self._realtime)
+
+    def _expect(self, cameras: Iterable[str]) -> None:
+        """If the configuration lists cameras, a source must be one of them, or its masks would silently not apply."""
+        for name in cameras:
+            if self._config.cameras and name not in self._config.cameras:
+                listed = ", ".join(sorted(self._config.cameras)[:8])
+                raise InputError(
+                    f"camera {name!r} is not in the configuration, which has {listed}: add it, or use --camera"
+                )
+            if self._system:
+                self._system.allow(name)
 
     @contextmanager
     def noting_faults(self) -> Iterator[None]:
@@ -86,34 +109,32 @@ class Operation:
     def _begin(self, frames: int | None) -> None:
         if not self._began:
             self._began = time.monotonic()
-            _log.info("Serving gRPC on %s", self._address)
+            _log.info("Serving gRPC on %s" if self._system else "Sending to the gate at %s", self._address)
         self._expected_frames += frames or 0
-        self._show([])
+        self._advance(0)
 
-    def _show(self, stored: Batch) -> None:
-        totals = self._totals
-        totals.add(stored)
-        text = f"{totals.visits} visits, {totals.signals} signals, {totals.incidents} incidents; frames"
-        self._progress.update(
-            self._bar,
-            description=text,
-            completed=totals.frames,
-            total=max(self._expected_frames, totals.frames) or None,
+    def _advance(self, frames: int) -> None:
+        self._frames, self._sent_at, totals = self._frames + frames, time.monotonic(), self._totals
+        found = (
+            f"{totals.visits} visits, {totals.signals} signals, {totals.incidents} incidents; " if self._system else ""
         )
+        total = max(self._expected_frames, self._frames) or None
+        self._progress.update(self._bar, description=f"{found}frames", completed=self._frames, total=total)
 
     def _summarise(self) -> None:
-        totals = self._totals
-        seconds = max(totals.stored_at - self._began, 1e-3)
-        speed = f"{totals.frames / seconds:,.0f} frames a second over {seconds:.1f} s"
+        totals, seconds = self._totals, max(self._sent_at - self._began, 1e-3)
         lines = {
             "Site": self._config.site,
-            "Frames": f"{totals.frames:,}" + (" (stopped early)" if self.stop.is_set() else ""),
-            "Speed": f"{speed}, after {self._began - self._created:.1f} s of start-up",
-            "Visits": f"{totals.visits:,}",
-            "Signals": f"{totals.signals:,}",
-            "Incidents": f"{totals.incidents:,}",
-            "Store": self._config.store,
+            "Frames": f"{self._frames:,}" + (" (stopped early)" if self.stop.is_set() else ""),
+            "Speed": f"{self._frames / seconds:,.0f} frames a second, over {seconds:.1f} s after start-up",
         }
+        if self._system:
+            lines |= {
+                "Visits": f"{totals.visits:,}",
+                "Signals": f"{totals.signals:,}",
+                "Incidents": f"{totals.incidents:,}",
+            }
+            lines["Store"] = self._system.store_name
         print(*(f"{name:<10} {value}" for name, value in lines.items()), sep="\n")
         for incident in totals.first_incidents:
             print(f"\n{describe(incident)}")

@@ -54,11 +54,12 @@ def run(
 
 def demo(
     seconds: Annotated[float, typer.Option(min=1, max=86_400, help="How long the shop is open.")] = 30,
-    cameras: Annotated[int, typer.Option(min=1, max=1000, help="How many aisles it has.")] = 4,
+    cameras: Annotated[int, typer.Option(min=1, max=1000, help="How many aisles, unless --config lists cameras.")] = 4,
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other shoppers.")] = 0,
     fast: Annotated[bool, typer.Option("--fast", help="Do not wait for the clock.")] = False,
     store: Store = None,
     listen: Listen = None,
+    config_file: ConfigFile = None,
 ) -> None:
     """Run a simulated shop through every service. Needs no model, broker or data."""
     from posewire.cli.operation import Operation
@@ -67,9 +68,14 @@ def demo(
     from posewire.core.settings import CameraSettings
     from posewire.simulator import simulate
 
-    scenes = {f"aisle-{number}": simulate(seed, f"aisle-{number}", seconds) for number in range(1, cameras + 1)}
-    drawn = {name: CameraSettings(zones=scene.zones) for name, scene in scenes.items()}
-    config = load_config(None, site="simulated", cameras=drawn, store=store, listen=listen)
+    config = load_config(config_file, store=store, listen=listen)
+    names = list(config.cameras) or [f"aisle-{number}" for number in range(1, cameras + 1)]
+    scenes = {name: simulate(seed, name, seconds) for name in names}
+    drawn = config.cameras or {name: CameraSettings(zones=scene.zones) for name, scene in scenes.items()}
+    site = config.site if config.site.startswith("simulated") else "simulated"
+    if config.kafka.brokers and site != config.site:
+        raise InputError("the demo would mix with a real shop's cameras: use a site whose id starts with 'simulated'")
+    config = config.model_copy(update={"site": site, "cameras": drawn})
     with Operation(config, realtime=not fast) as operation:
         operation.warm()
         anchor_us = now_us()

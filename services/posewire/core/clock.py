@@ -3,6 +3,8 @@
 import time
 from datetime import UTC, datetime, timedelta
 
+CLOCK_TOLERANCE_US = 2_000_000  # a site's clock is off if it differs from the store's by more
+
 
 def now_us() -> int:
     return time.time_ns() // 1000

@@ -1,11 +1,12 @@
 """One TOML file, with environment overrides. An unknown key is refused."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ValidationError
+from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
@@ -14,6 +15,7 @@ from posewire.core.settings import Choices, Section
 from posewire.core.zones import Name
 
 MAX_CONFIG_BYTES = 4 * 2**20
+PORTS = {"gate": 50051, "tracking": 50052, "normality": 50053, "signals": 50054, "store": 50055}
 
 
 class CaptureConfig(Section):
@@ -24,6 +26,49 @@ class NormalityConfig(Section):
     model: Path | None = None  # what `posewire train` wrote
 
 
+class KafkaConfig(Section):
+    brokers: tuple[str, ...] = ()  # HOST:PORT
+    prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{0,100}$")] = "posewire."  # of topics and groups
+    partitions: Annotated[int, Field(ge=1, le=1024)] = 8
+    replicas: Annotated[int, Field(ge=1, le=9)] | None = None  # default: three, or every broker if there are fewer
+    retention_hours: Annotated[float, Field(gt=0, le=24 * 30)] = 6  # of topics, saved state and the spool
+    linger_ms: Annotated[int, Field(ge=0, le=5000)] = 100  # the least time between two polls
+    tls: bool | None = None  # default: on, unless every broker is on loopback
+    ca_file: FilePath | None = None
+    certificate_file: FilePath | None = None
+    key_file: FilePath | None = None
+    mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256"] = "SCRAM-SHA-512"
+    username: str | None = None
+    password: SecretStr | None = None
+    password_file: FilePath | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.username) != bool(self.password or self.password_file):
+            raise ValueError("username goes with password or password_file")
+        if self.tls is False and (self.ca_file or self.certificate_file):
+            raise ValueError("ca_file and certificate_file need tls")
+        if not all(re.fullmatch(r"[\w.:\[\]-]+:[0-9]{1,5}", broker) for broker in self.brokers):
+            raise ValueError("each of the brokers is HOST:PORT")
+        return self
+
+    @property
+    def retention_us(self) -> int:
+        return round(self.retention_hours * 3600e6)
+
+
+class GateConfig(Section):
+    spool: Path = Path("posewire-spool.db")
+    spool_megabytes: Annotated[float, Field(gt=0, le=1e6)] = 1024
+
+
+class Addresses(Section):
+    """Where other processes find these services."""
+
+    gate: str = f"127.0.0.1:{PORTS['gate']}"
+    store: str = f"127.0.0.1:{PORTS['store']}"
+
+
 class Config(BaseSettings, Choices):
     """A site's settings, and how this machine runs them."""
 
@@ -32,6 +77,10 @@ class Config(BaseSettings, Choices):
     site: Name = "default"
     store: str = "posewire.db"
     listen: str | None = None
+    metrics: str | None = None
+    addresses: Addresses = Addresses()
+    kafka: KafkaConfig = KafkaConfig()
+    gate: GateConfig = GateConfig()
     capture: CaptureConfig = CaptureConfig()
     normality: NormalityConfig = NormalityConfig()
 
@@ -55,7 +104,7 @@ def load_config(path: Path | None, **options: Any) -> Config:
             raise InputError(f"{path}: {_unknown((key,))}")
         config = Config(**values)
     except ValidationError as error:
-        raise InputError(f"{path or 'the environment'}: {_describe(error.errors()[0])}") from None
+        raise InputError(f"{path or 'the environment'}: {describe(error.errors()[0])}") from None
     except SettingsError as error:
         raise InputError(f"the environment: {error}") from None
     return config.model_copy(update={name: value for name, value in options.items() if value is not None})
@@ -76,7 +125,7 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
-def _describe(error: ErrorDetails) -> str:
+def describe(error: ErrorDetails) -> str:
     """Names the key and never its value, which may be a password."""
     if error["type"] == "extra_forbidden":
         return _unknown(error["loc"])

@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class Unavailable(InputError):
     """Something that the work depends on, such as the database, cannot be used now. Trying again may succeed."""
+
+
+class NotFound(InputError):
+    """What was asked for does not exist."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 class Job(NamedTuple):
     gate: str  # its address
+    patience: float  # seconds to keep trying while the gate is away
     site: str
     videos: list[tuple[str, str]]  # each path, and its camera
     model: str | None

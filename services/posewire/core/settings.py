@@ -84,9 +84,18 @@ class Choices(Section):
     def with_model(self, version: str) -> "Settings":
         return Settings(model=version, **{name: getattr(self, name) for name in Choices.model_fields})
 
+    def as_changes(self) -> str:
+        """JSON of the sections that were written, for `Settings.changed`."""
+        return self.model_dump_json(include=self.model_fields_set & Choices.model_fields.keys())
+
 
 class Settings(Choices):
     model: str  # the normality model's version
+
+    def changed(self, changes: Choices) -> "Settings":
+        """Each section and each camera that was written replaces ours. The rest stay, so no mask is lost unnamed."""
+        sections = {name: getattr(changes, name) for name in changes.model_fields_set}
+        return self.model_copy(update=sections | {"cameras": dict(sorted((self.cameras | changes.cameras).items()))})
 
 
 _NOTHING_DRAWN = CameraSettings()

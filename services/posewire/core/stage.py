@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from posewire.core.arrays import Array
+from posewire.core.errors import InputError
 from posewire.core.message import Batch, Camera, Message
 from posewire.core.settings import Revisions, Settings
 from posewire_client.v1.frame_pb2 import Header
@@ -54,6 +55,11 @@ class Stage(ABC):
             self.places[camera] = Place(stamp.opened_us, header.position, stamp.received_us, header.last)
         return output
 
+    def has_seen(self, message: Message) -> bool:
+        """True for a message that is delivered again."""
+        place = self.places.get(message.camera)
+        return place is not None and (message.stamp.opened_us, message.header.position) <= place[:2]
+
     def warm(self, settings: Settings) -> None:
         """Compile or load the kernels now, so that the first message does not wait for them."""
         self.step(self.fresh(), Message(Header(width=1, height=1, last=True)), settings)
@@ -67,7 +73,7 @@ class Stage(ABC):
 
     def restore(self, camera: Camera, saved: dict[str, Array]) -> None:
         if (version := int(saved["version"][0])) != self.version:
-            raise ValueError(f"{type(self).__name__} state has version {version}; this build reads {self.version}")
+            raise InputError(f"{type(self).__name__} state has version {version}; this build reads {self.version}")
         state = {}
         for name, blank in self.fresh().items():
             state[name] = np.zeros(len(saved[next(iter(_columns(name, blank)))]), blank.dtype)

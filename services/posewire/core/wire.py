@@ -1,5 +1,7 @@
 """Messages to and from protobuf. A batch type's fields say which sections it carries."""
 
+import operator
+import re
 from math import prod
 from typing import Any, TypeVar, get_args
 
@@ -7,8 +9,10 @@ import numpy as np
 
 from posewire.core.arrays import Array
 from posewire.core.errors import InputError
-from posewire.core.limits import MAX_FRAMES, MAX_PEOPLE
+from posewire.core.limits import MAX_FRAMES, MAX_PEOPLE, MAX_SIDE, MAX_TIME_US, MAX_UTC_US
 from posewire.core.message import SECTIONS, Message
+from posewire.core.recording import NAME_PATTERN
+from posewire_client.v1.frame_pb2 import Header
 from posewire_client.v1.incident_pb2 import FindingBatch
 from posewire_client.v1.pose_pb2 import PoseBatch, SkeletonBatch
 from posewire_client.v1.score_pb2 import ScoreBatch
@@ -21,6 +25,7 @@ B = TypeVar("B", bound=AnyBatch)
 _MOST_FRAMES = 2 * MAX_FRAMES
 _MOST_PEOPLE = 4 * MAX_PEOPLE
 
+_NAME = re.compile(NAME_PATTERN)
 _COLUMNS = {
     name: [(column, row[column].shape, prod(row[column].shape)) for column in row.names or ()]
     for name, row in SECTIONS.items()
@@ -67,3 +72,27 @@ def _section(batch: AnyBatch, name: str, rows: int) -> Array:
             raise InputError(f"{name}.{column} has {len(values)} values, but {rows} rows need {rows * width}")
         section[column] = np.asarray(values).reshape(rows, *shape)
     return section
+
+
+def receive(batch: AnyBatch) -> Message:
+    """Decode what comes from a topic or a direct call, and check what the stages and the store rely on."""
+    for name in _FIELDS[type(batch)]:
+        if name != "stamp" and not batch.HasField(name):
+            raise InputError(f"the message has no {name}; it may be cut short")
+    message = decode(batch)
+    check_header(message.header)
+    if not (0 <= message.stamp.opened_us < MAX_UTC_US and 0 <= message.stamp.received_us < MAX_UTC_US):
+        raise InputError("the stamp's times must be from 1970 to 2100")
+    times = [-1, *message.frames["time_us"].tolist(), MAX_TIME_US + 1]
+    if not all(map(operator.lt, times, times[1:])):
+        raise InputError("frame times must rise from 0, and stay under ten years")
+    return message
+
+
+def check_header(header: Header) -> None:
+    if not (_NAME.fullmatch(header.site) and _NAME.fullmatch(header.camera)):
+        raise InputError("a site's or camera's id is up to 64 letters, digits, dots, dashes and underscores")
+    if not (0 < header.width <= MAX_SIDE and 0 < header.height <= MAX_SIDE):
+        raise InputError(f"a frame's width and height must be from 1 to {MAX_SIDE}")
+    if header.epoch < 0 or header.position < 0 or not 0 <= header.anchor_us < MAX_UTC_US:
+        raise InputError("an epoch and position must not be negative, and an anchor must be from 1970 to 2100")

@@ -6,15 +6,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from posewire.core.job import Job
 
 
 @contextmanager
-def capturing(
-    job: Job, stop: threading.Event, on_video: Callable[[int | None], None], on_fault: Callable[[str], None]
-) -> Iterator[None]:
-    """Capture runs from the start of the block, and the end of the block waits for it.
+def capturing(job: Job, stop: threading.Event, **listeners: Callable[[Any], None]) -> Iterator[None]:
+    """Capture runs from the start of the block, and the end of the block waits for it. Listeners are named by event.
 
     It has a session of its own, so Ctrl-C reaches only this process, which stops it in good order.
     """
@@ -29,8 +28,8 @@ def capturing(
         def listen() -> None:
             for line in child.stdout or ():
                 if line.startswith("{"):
-                    event = json.loads(line)
-                    on_fault(event["error"]) if "error" in event else on_video(event["frames"])
+                    for event, value in json.loads(line).items():
+                        listeners[event](value)
 
         listener = threading.Thread(target=listen, name="capture")
         listener.start()
@@ -43,4 +42,4 @@ def capturing(
                 child.terminate()
             listener.join()
     if child.returncode and not stop.is_set():
-        on_fault(f"capture ended unexpectedly, with status {child.returncode}")
+        listeners["error"](f"capture ended unexpectedly, with status {child.returncode}")

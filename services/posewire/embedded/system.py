@@ -4,29 +4,27 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from posewire.core.clock import now_us
-from posewire.core.config import Config
+from posewire.core.config import PORTS, Config
 from posewire.core.errors import InputError
 from posewire.core.message import Batch, Camera
+from posewire.core.settings import Choices
+from posewire.embedded.models import known_models
 from posewire.gate.service import GateService
 from posewire.gate.stage import Gate
-from posewire.normality.model import load_model
-from posewire.normality.service import NormalityService, scores_of
-from posewire.normality.stage import Normality
-from posewire.runtime.feed import Feed
+from posewire.normality.service import NormalityService
+from posewire.runtime.addresses import listening_address
+from posewire.runtime.feed import Local
 from posewire.runtime.server import Server
-from posewire.signals.service import SignalsService, signals_of
-from posewire.signals.stage import Signals
+from posewire.signals.service import SignalsService
 from posewire.store import retention
-from posewire.store.database import open_database
+from posewire.store.database import name_of, open_database
 from posewire.store.revisions import StoredRevisions
-from posewire.store.service import StoreService, incidents_of
+from posewire.store.service import StoreService
 from posewire.store.writing import write
-from posewire.tracking.stage import Tracking
-from posewire_client.v1.normality_service_pb2 import WatchScoresResponse
-from posewire_client.v1.signals_service_pb2 import WatchSignalsResponse
-from posewire_client.v1.store_service_pb2 import WatchIncidentsResponse
+from posewire.tracking.service import TrackingService
 
 _log = logging.getLogger(__name__)
 
@@ -35,55 +33,54 @@ class System:
     """A message is stored before the gate acknowledges it, so nothing waits in a queue and a stop loses nothing."""
 
     def __init__(self, config: Config, on_stored: Callable[[Batch], None]) -> None:
-        self.config, self._on_stored = config, on_stored
-        model = load_model(config.normality.model)
-        self._settings = config.with_model(model.version)
+        self._config, self._on_stored = config, on_stored
+        self._address = listening_address(config.listen or f":{PORTS['gate']}", or_any_port=not config.listen)
+        models = known_models(config)
         self._engine = open_database(config.store)
-        stored = StoredRevisions(self._engine)
-        revision = stored.apply(config.site, self._settings)
-        self._revisions = stored.get
+        self.store_name = name_of(self._engine)
+        self._stored = stored = StoredRevisions(self._engine, models)
+        (change,) = stored.apply([config.site], Choices.model_validate_json(config.as_changes()), afresh=True)
+        self._revision = change.after.revision
         self._cameras = {Camera(config.site, name): camera for name, camera in config.cameras.items()}
-        self._stages = Gate(self._cameras), Tracking(), Normality(lambda _: model), Signals()
-        self._feeds = (
-            Feed(WatchScoresResponse, scores_of),
-            Feed(WatchSignalsResponse, signals_of),
-            Feed(WatchIncidentsResponse, incidents_of),
-        )
-        self.gate = GateService(self._stages[0], lambda _: revision, self._revisions, self._publish, now_us)
+        self._gate = Gate(self._cameras)
+        self.gate = GateService(self._gate, lambda _: self._revision, stored.get, self._publish, now_us)
 
-    def expect(self, name: str) -> None:
-        """Let a source's camera through the gate. If the configuration lists cameras, it must be one of them."""
-        if self.config.cameras and name not in self.config.cameras:
-            listed = ", ".join(sorted(self.config.cameras)[:8])
-            raise InputError(
-                f"camera {name!r} is not in the configuration, which has {listed}: add it, or use --camera"
-            )
-        self._cameras[Camera(self.config.site, name)] = self.config.camera(name)
+        self._sources = tracks, scores, signals, incidents = Local(), Local(), Local(), Local()
+        staged = (
+            TrackingService(stored.get, tracks),
+            NormalityService(stored.get, scores, stored.model),
+            SignalsService(stored.get, signals),
+        )
+        self._stages = [service.make_stage() for service in staged]
+        self._services: tuple[Any, ...] = *staged, StoreService(self._engine, stored, incidents)
+        for source, service in list(zip(self._sources, self._services, strict=True))[1:]:
+            source.keep(service.feed.view)  # skeletons are kept in memory only once someone watches them
+
+    def allow(self, name: str) -> None:
+        """Let a source's camera through the gate."""
+        self._cameras[Camera(self._config.site, name)] = self._config.camera(name)
 
     def warm(self) -> None:
-        for stage in self._stages:
-            stage.warm(self._settings)
+        for stage in (self._gate, *self._stages):
+            stage.warm(self._stored.get(self._config.site, self._revision))
 
     def _publish(self, batch: Batch) -> None:
-        for stage in self._stages[1:]:
-            batch = stage.process(batch, self._revisions)
-        write(self._engine, batch, self._revisions)
-        for feed in self._feeds:
-            feed.publish(batch)
+        outputs = []
+        for stage in self._stages:
+            outputs.append(batch := stage.process(batch, self._stored.get))
+        write(self._engine, batch, self._stored.get)
+        for source, output in zip(self._sources, [*outputs, batch], strict=True):
+            source.publish(output)
         self._on_stored(batch)
 
     @contextmanager
     def serving(self) -> Iterator[str]:
         """Serve gRPC and keep house. Gives the address. On the way out, ends open epochs and drains the watchers."""
-        scores, signals, incidents = self._feeds
-        store = StoreService(self._engine, self._revisions, incidents)
         done = threading.Event()
         chores = threading.Thread(target=self._keep_house, args=[done], name="chores")
         retention.expire(self._engine, now_us())
         try:
-            with Server(
-                self.config.listen, [self.gate, NormalityService(scores), SignalsService(signals), store]
-            ) as server:
+            with Server(self._address, [self.gate, *self._services]) as server:
                 chores.start()
                 try:
                     yield server.address
@@ -91,8 +88,8 @@ class System:
                     done.set()
                     chores.join()
                     self.gate.end_silent(0)
-                    for feed in self._feeds:
-                        feed.close()
+                    for service in self._services:
+                        service.feed.close()
         finally:
             self._engine.dispose()
 
@@ -102,6 +99,7 @@ class System:
             seconds += 1
             try:
                 self.gate.end_silent()
+                self._revision = self._stored.find(self._config.site, 0).revision
                 if seconds % retention.EVERY_SECONDS == 0:
                     retention.expire(self._engine, now_us())
             except InputError as error:

@@ -1,6 +1,5 @@
 """Counts what a run has stored."""
 
-import time
 from dataclasses import dataclass, field
 
 from posewire.core.message import Batch
@@ -11,19 +10,15 @@ _INCIDENTS_SHOWN = 5
 
 @dataclass
 class Totals:
-    frames: int = 0
     visits: int = 0
     signals: int = 0
     incidents: int = 0
     first_incidents: list[Incident] = field(default_factory=list)
-    stored_at: float = 0.0  # time.monotonic()
 
     def add(self, batch: Batch) -> None:
         for message in batch:
             closed = [incident for incident in message.findings.incidents if not incident.ongoing]
-            self.frames += len(message.frames)
             self.visits += len(message.findings.visits)
             self.signals += sum(not signal.ongoing for signal in message.findings.signals)
             self.incidents += len(closed)
             self.first_incidents += closed[: _INCIDENTS_SHOWN - len(self.first_incidents)]
-        self.stored_at = time.monotonic()

@@ -3,12 +3,12 @@
 from posewire.core.arrays import Array
 from posewire.core.errors import InputError
 from posewire.core.kernels import kernel
-from posewire.core.limits import MAX_FRAMES, MAX_PEOPLE, MAX_SIDE, MAX_TIME_US
+from posewire.core.limits import MAX_FRAMES, MAX_PEOPLE, MAX_TIME_US
 from posewire.core.message import PERCENT, Message
 from posewire.core.skeleton import NO_TRACK
+from posewire.core.wire import check_header
 
 TICK_US = 1000  # times are rounded down to this
-_LATEST_ANCHOR_US = 4_102_444_800_000_000  # the year 2100
 
 _FAULTS = (
     "",
@@ -25,10 +25,7 @@ _FAULTS = (
 def check(message: Message, after_sequence: int, after_us: int) -> None:
     """Raise InputError unless the message is within the schema and its frames follow the given one."""
     header = message.header
-    if not (0 < header.width <= MAX_SIDE and 0 < header.height <= MAX_SIDE):
-        raise InputError(f"a frame's width and height must be from 1 to {MAX_SIDE}")
-    if header.epoch < 0 or not 0 <= header.anchor_us < _LATEST_ANCHOR_US:
-        raise InputError("an epoch must not be negative, and its anchor must be a time from 1970 to 2100")
+    check_header(header)
     if len(message.frames) > MAX_FRAMES:
         raise InputError(f"a message has more than {MAX_FRAMES} frames")
     if len(message.frames) == 0 and not header.last:

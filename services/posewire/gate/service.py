@@ -6,12 +6,16 @@ from collections.abc import Callable
 
 import grpc
 
+from posewire.core.errors import InputError, Unavailable
 from posewire.core.message import Batch, Camera
-from posewire.core.settings import Revisions
-from posewire.core.wire import decode
+from posewire.core.settings import Revisions, Settings
+from posewire.core.wire import decode, encode
+from posewire.gate.checks import check
 from posewire.gate.stage import EpochError, Gate
+from posewire.runtime import metrics
 from posewire.runtime.server import Context, Refusal
-from posewire_client.v1.gate_service_pb2 import IngestRequest, IngestResponse
+from posewire_client.v1.gate_service_pb2 import ConvertRequest, ConvertResponse, IngestRequest, IngestResponse
+from posewire_client.v1.pose_pb2 import PoseBatch
 
 SILENT_SECONDS = 30
 
@@ -47,9 +51,13 @@ class GateService:
                         message, self._clock(), self._revision(message.header.site), self._revisions
                     )
                     self._quiet_seconds[message.camera] = 0
+            except InputError as error:
+                metrics.DROPPED.labels("refused").inc(not isinstance(error, Unavailable))
+                raise
             finally:
                 if passed:
                     self._publish(passed)
+                    metrics.count(passed)
 
     def end_silent(self, seconds: int = SILENT_SECONDS) -> None:
         """Call once a second. Counting calls, not time, means that a suspended process ends no epoch when it wakes."""
@@ -69,3 +77,14 @@ class GateService:
         except EpochError as error:
             raise Refusal(grpc.StatusCode.FAILED_PRECONDITION, str(error)) from None
         return IngestResponse()
+
+    async def Convert(self, request: ConvertRequest, context: Context) -> ConvertResponse:
+        return await asyncio.to_thread(_convert, request)
+
+
+def _convert(request: ConvertRequest) -> ConvertResponse:
+    gate, defaults, response = Gate({}), Settings(model=""), ConvertResponse()
+    for message in map(decode, request.batches):
+        check(message, -1, -1)
+        response.batches.append(encode(gate.step(gate.fresh(), message, defaults), PoseBatch))
+    return response

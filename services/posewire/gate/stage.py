@@ -43,21 +43,20 @@ class Gate(Stage):
         if camera not in self._cameras:
             raise InputError("the site and camera are not in the gate's configuration")
         place = self.places.get(camera)
+        epoch, anchor_us, _, _, sequence, time_us, position = (self._states.get(camera) or self.fresh())["epoch"].item()
+        same = place is not None and (header.epoch, header.anchor_us) == (epoch, anchor_us)
+        is_open = same and place is not None and not place.ended
+        if same and (0 if is_open else 1) <= header.position <= position:
+            return []
         if header.position == 0:
             check(message, -1, -1)
             published = self.end(camera, now_us, revision, revisions)
             opened_us = max(now_us, place.opened_us + 1) if place else now_us
-        else:
-            if place is None:
-                raise EpochError("an epoch starts at position 0")
-            epoch, anchor_us, _, _, sequence, time_us, position = self._states[camera]["epoch"].item()
-            same = (header.epoch, header.anchor_us) == (epoch, anchor_us)
-            if same and 0 < header.position <= position:
-                return []
-            if not same or place.ended or header.position != position + 1:
-                raise EpochError("the message does not continue an open epoch; start a new one at position 0")
+        elif place and is_open and header.position == position + 1:
             check(message, sequence, time_us)
             published, opened_us = [], place.opened_us
+        else:
+            raise EpochError("the message does not continue an open epoch; start a new one at position 0")
         stamp = Stamp(opened_us=opened_us, received_us=now_us, revision=revision)
         published += self.process([replace(message, stamp=stamp)], revisions)
         self._states[camera]["epoch"]["source_position"] = header.position

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from statistics import NormalDist
 from typing import Any
@@ -19,7 +20,8 @@ from posewire.core.kernels import kernel
 from posewire.normality.features import FEATURES, KIND_OF_PART, KINDS, PARTS
 
 SHIPPED = Path(__file__).with_name("default.safetensors")
-FORMAT = "posewire-normality-1"
+FORMAT = "posewire-normality-1"  # the name of the array that holds the card, as JSON
+_LARGEST_FILE = 2 * 2**20
 
 SHARES = np.linspace(0.0005, 0.9995, 1000)  # where the tables are sampled
 _DEVIATIONS = np.array([NormalDist().inv_cdf(share) for share in SHARES])
@@ -48,31 +50,38 @@ class Model:
 
     def to_bytes(self) -> bytes:
         arrays = {name: self.mixtures[name].copy() for name in COMPONENT.names or ()}
-        arrays |= {"surprises": self.surprises, "levels": self.levels}
-        return safetensors.numpy.save(arrays, {FORMAT: json.dumps(self.card)})
+        card = np.frombuffer(json.dumps(self.card).encode(), np.uint8)
+        return safetensors.numpy.save(arrays | {"surprises": self.surprises, "levels": self.levels, FORMAT: card})
+
+
+def parse_model(content: bytes, name: object = "the model") -> Model:
+    refusal = InputError(f"{name}: not a normality model from `posewire train`")
+    try:
+        arrays = safetensors.numpy.load(content)
+        card = json.loads(arrays.pop(FORMAT).tobytes())
+        mixtures = np.zeros((KINDS, arrays["log_height"].shape[1]), COMPONENT)
+        for column in COMPONENT.names or ():
+            mixtures[column] = arrays[column].reshape(mixtures[column].shape)
+        surprises, levels = arrays["surprises"].reshape(KINDS, len(SHARES)), arrays["levels"].reshape(len(SHARES))
+    except (safetensors.SafetensorError, LookupError, TypeError, ValueError, RecursionError):
+        raise refusal from None
+    if not mixtures.size or not all(np.isfinite(array).all() for array in arrays.values()):
+        raise refusal
+    return Model(mixtures, surprises.astype("f8"), levels.astype("f8"), card)
 
 
 def load_model(path: Path | None = None) -> Model:
     """A model that `posewire train` wrote, or the shipped one."""
-    path = path or SHIPPED
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    refusal = InputError(f"{path}: not a normality model from `posewire train`")
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            card = json.loads((file.metadata() or {})[FORMAT])
-            arrays = {name: file.get_tensor(name).astype("f8") for name in file.keys()}  # noqa: SIM118
-        mixtures = np.zeros((KINDS, arrays["log_height"].shape[1]), COMPONENT)
-        for name in COMPONENT.names or ():
-            mixtures[name] = arrays[name].reshape(mixtures[name].shape)
-        model = Model(
-            mixtures, arrays["surprises"].reshape(KINDS, len(SHARES)), arrays["levels"].reshape(len(SHARES)), card
-        )
-    except (OSError, safetensors.SafetensorError, LookupError, TypeError, ValueError):
-        raise refusal from None
-    if not mixtures.size or not all(np.isfinite(array).all() for array in arrays.values()):
-        raise refusal
-    return model
+        with (path or SHIPPED).open("rb") as file:
+            return parse_model(file.read(_LARGEST_FILE), path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def fetched_models(fetch: Callable[[str], bytes]) -> Callable[[str], Model]:
+    """Models by version, each fetched once. No version means the shipped model."""
+    return lru_cache(maxsize=64)(lambda version: parse_model(fetch(version)) if version else load_model())
 
 
 @kernel

@@ -1,11 +1,18 @@
 """Normality over gRPC."""
 
+from collections.abc import Callable
+
 from posewire.core.message import Message
-from posewire.runtime.feed import Feed
-from posewire_client.v1.normality_service_pb2 import WatchScoresResponse
+from posewire.core.settings import Revisions
+from posewire.normality.model import fetched_models
+from posewire.normality.stage import Normality
+from posewire.runtime.direct import Direct
+from posewire.runtime.feed import Feed, Source
+from posewire_client.v1.normality_service_pb2 import ScoreResponse, ScoreStreamResponse, WatchScoresResponse
+from posewire_client.v1.score_pb2 import ScoreBatch
 
 
-def scores_of(message: Message) -> WatchScoresResponse:
+def _scores_of(message: Message) -> WatchScoresResponse:
     """Scores without skeletons or boxes."""
     response, header = WatchScoresResponse(), message.header
     if len(message.scores):
@@ -23,5 +30,11 @@ def scores_of(message: Message) -> WatchScoresResponse:
 
 
 class NormalityService:
-    def __init__(self, feed: Feed) -> None:
-        self.WatchScores = feed.watch
+    """`fetch_model` gives the file of the version that a revision names."""
+
+    def __init__(self, revisions: Revisions, source: Source, fetch_model: Callable[[str], bytes]) -> None:
+        models = fetched_models(fetch_model)
+        self.make_stage = lambda: Normality(models)
+        self.feed = Feed(WatchScoresResponse, _scores_of, source)
+        direct = Direct(self.make_stage, revisions, ScoreBatch, ScoreResponse, ScoreStreamResponse)
+        self.WatchScores, self.Score, self.ScoreStream = self.feed.watch, direct.unary, direct.stream

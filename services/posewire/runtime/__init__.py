@@ -1,1 +1,1 @@
-"""What every service runs on: the one gRPC server, and the feed behind each watch call."""
+"""What every service runs on: the one Kafka loop, the one gRPC server, watch feeds, metrics and logs."""

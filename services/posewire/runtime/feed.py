@@ -1,102 +1,163 @@
-"""The latest results of one kind, for any number of watchers. No watcher can hold up the writer or another watcher."""
+"""One watch call, for any number of watchers. No watcher can hold up the writer or another watcher."""
 
 import asyncio
-import re
 import secrets
-import threading
-from collections import deque
-from collections.abc import Callable
-from itertools import islice
-from typing import Any
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
+from typing import Any, Protocol
 
 import grpc
 from google.protobuf.message import Message as Proto
 
-from posewire.core.message import Batch, Camera, Message
+from posewire.core.errors import Unavailable
+from posewire.core.message import Batch, Message
+from posewire.runtime.cursors import Cursor, Entry, Expired
+from posewire.runtime.recent import Recent
 from posewire.runtime.server import Context, Refusal
 
-KEPT_MESSAGES = 50_000
-MAX_WATCHERS = 1000
 HEARTBEAT_SECONDS = 10.0
+STALLED_SECONDS = 30.0  # a reader that takes nothing for this long is cut off
 _RESPONSE_BYTES = 256 * 1024
+_ENTRIES_AT_ONCE = 1000
+
+Step = tuple[list[Entry], list[int] | None]  # entries, and the offsets that the watcher has then reached, if known
+
+
+class Source(Protocol):
+    """Where a feed's entries come from."""
+
+    name: str
+    ends: bool  # whether the stream is over when this process stops
+
+    async def open(self, view: Callable[[Message], Proto]) -> Recent:
+        """The shared latest entries, which are kept up from now on."""
+
+    async def bounds(self) -> tuple[list[int], list[int]]:
+        """Each partition's oldest offset, and the offset of its next record."""
+
+    def catch_up(self, cursor: Cursor) -> AsyncIterator[Step]:
+        """Entries from the cursor up to the recent ones. Raises Expired."""
+
+
+class Local:
+    """Entries that this process publishes itself. None is kept until the first watcher, or a call to `keep`."""
+
+    ends = True
+
+    def __init__(self) -> None:
+        self.name = secrets.token_hex(4)  # tells its cursors from an earlier process's
+        self._recent = Recent([0])
+        self._view: Callable[[Message], Proto] | None = None
+
+    def keep(self, view: Callable[[Message], Proto]) -> None:
+        self._view = view
+
+    def publish(self, batch: Batch) -> None:
+        if self._view:
+            start = self._recent.count
+            parts = [(message.camera, part) for message in batch if (part := self._view(message).SerializeToString())]
+            self._recent.add([Entry(0, n, n, *part) for n, part in enumerate(parts, start)], [start + len(parts)])
+
+    async def open(self, view: Callable[[Message], Proto]) -> Recent:
+        self.keep(view)
+        return self._recent
+
+    async def bounds(self) -> tuple[list[int], list[int]]:
+        return self._recent.floors, self._recent.heads
+
+    def catch_up(self, cursor: Cursor) -> AsyncIterator[Step]:
+        raise Expired
 
 
 class Feed:
     """`view` gives the part of a message that watchers get, as a response of type `response`."""
 
-    def __init__(self, response: type[Proto], view: Callable[[Message], Proto]) -> None:
-        self._response, self._view = response, view
-        self._lock = threading.Lock()
-        self._kept: deque[tuple[Camera, bytes]] = deque(maxlen=KEPT_MESSAGES)
-        self._count = 0
-        self._name = secrets.token_hex(4)  # tells this feed's cursors from an earlier process's
-        self._wakers: set[Callable[[], object]] = set()
+    def __init__(self, response: type[Proto], view: Callable[[Message], Proto], source: Source) -> None:
+        self._response, self.view, self._source = response, view, source
+        self._recent: Recent | None = None
         self._closed = False
 
-    def publish(self, batch: Batch) -> None:
-        """Each message is encoded once. Encoded responses merge when they are joined."""
-        parts = [(message.camera, part) for message in batch if (part := self._view(message).SerializeToString())]
-        if parts:
-            with self._lock:
-                self._kept.extend(parts)
-                self._count += len(parts)
-            self._wake()
-
     def close(self) -> None:
-        """Streams end once they have sent all that was published."""
+        """Streams end once they have sent all that is in memory."""
         self._closed = True
-        self._wake()
-
-    def _wake(self) -> None:
-        for wake in list(self._wakers):
-            wake()
+        if self._recent:
+            self._recent.wake()
 
     async def watch(self, request: Any, context: Context) -> None:
-        if len(self._wakers) >= MAX_WATCHERS:
-            raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, f"the server already has {MAX_WATCHERS} such streams")
-        loop, changed, offset = asyncio.get_running_loop(), asyncio.Event(), self._start(request.cursor)
+        self._recent = recent = await self._source.open(self.view)
+        cursor, loop = await self._start(request.cursor), asyncio.get_running_loop()
+        due, found = 0.0, bytearray()
+
+        async def send() -> None:
+            nonlocal due
+            response: Any = self._response.FromString(bytes(found))
+            response.cursor = str(cursor)
+            found.clear()
+            try:
+                async with asyncio.timeout(STALLED_SECONDS):
+                    await context.write(response)
+            except TimeoutError:
+                raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, "the reader has stopped reading") from None
+            due = loop.time() + HEARTBEAT_SECONDS
+
+        await send()
+        async with aclosing(self._steps(recent, cursor, lambda: due)) as steps:  # type: ignore[type-var]
+            async for entries, reached in steps:
+                for entry in entries:
+                    if (
+                        cursor.take(entry)
+                        and request.site in ("", entry.camera.site)
+                        and request.camera in ("", entry.camera.name)
+                    ):
+                        found += entry.part
+                        if len(found) >= _RESPONSE_BYTES:
+                            await send()
+                if reached:
+                    cursor.skip_to(reached)
+                if found or loop.time() >= due:
+                    await send()
+        if not self._source.ends:
+            raise Unavailable("the server is stopping; resume from the cursor")
+
+    async def _start(self, text: str) -> Cursor:
+        cursor = None if text in ("", "oldest") else Cursor.parse(text)
+        oldest, newest = await self._source.bounds()
+        if cursor is None:
+            return Cursor.at(self._source.name, oldest if text else newest)
+        if cursor.source != self._source.name or len(cursor.offsets) != len(oldest) or cursor.is_before(oldest):
+            raise Expired
+        if Cursor.at("", newest).is_before(cursor.offsets):  # it comes from a topic that has since been made anew
+            raise Expired
+        return cursor
+
+    async def _steps(self, recent: Recent, cursor: Cursor, due: Callable[[], float]) -> AsyncIterator[Step]:
+        """From the cursor on. A step may be empty, when a heartbeat is due."""
+        while True:
+            with recent.lock:
+                if not cursor.is_before(recent.floors):
+                    index = recent.first if cursor.is_before(recent.heads) else recent.count
+                    break
+            async with aclosing(self._source.catch_up(cursor)) as steps:  # type: ignore[type-var]
+                async for step in steps:
+                    yield step
+        loop, changed = asyncio.get_running_loop(), asyncio.Event()
         wake = lambda: loop.call_soon_threadsafe(changed.set)  # noqa: E731
-        self._wakers.add(wake)
+        recent.wakers.add(wake)
         try:
-            due = loop.time()
             while True:
                 changed.clear()
-                closed = self._closed
-                offset, found = self._read(offset, request.site, request.camera)
-                if found or loop.time() >= due:
-                    response: Any = self._response.FromString(found)
-                    response.cursor = f"{self._name}-{offset}"
-                    await context.write(response)
-                    due = loop.time() + HEARTBEAT_SECONDS
+                closed, latest = self._closed, recent.since(index, _ENTRIES_AT_ONCE)
+                if latest is None:
+                    raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, "the reader fell too far behind")
+                index += len(latest[0])
+                yield latest
+                if latest[1] is None:
+                    await asyncio.sleep(0)
                 elif closed:
                     return
                 else:
-                    timer = loop.call_at(due, changed.set)
+                    timer = loop.call_at(due(), changed.set)
                     await changed.wait()
                     timer.cancel()
         finally:
-            self._wakers.discard(wake)
-
-    def _start(self, cursor: str) -> int:
-        with self._lock:
-            oldest, newest = self._count - len(self._kept), self._count
-        if cursor in ("", "oldest"):
-            return oldest if cursor else newest
-        parts = re.fullmatch(r"([0-9a-f]{8})-([0-9]{1,18})", cursor)
-        if not parts:
-            raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "the cursor is not one that a response gave")
-        if parts[1] != self._name or not oldest <= int(parts[2]) <= newest:
-            raise Refusal(grpc.StatusCode.OUT_OF_RANGE, "what follows the cursor is no longer kept")
-        return int(parts[2])
-
-    def _read(self, offset: int, site: str, name: str) -> tuple[int, bytes]:
-        with self._lock:
-            if self._count - offset > len(self._kept):
-                raise Refusal(grpc.StatusCode.RESOURCE_EXHAUSTED, "the reader fell too far behind")
-            waiting = list(islice(reversed(self._kept), self._count - offset))
-        found = bytearray()
-        while waiting and len(found) < _RESPONSE_BYTES:
-            (camera, part), offset = waiting.pop(), offset + 1
-            if site in ("", camera.site) and name in ("", camera.name):
-                found += part
-        return offset, bytes(found)
+            recent.wakers.discard(wake)

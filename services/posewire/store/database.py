@@ -1,51 +1,88 @@
 """Opens the database and brings its tables up to date."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DataError, DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from posewire.core.errors import InputError, Unavailable
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 _SQLITE_PRAGMAS = ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON")
+_POSTGRES_OPTIONS = {"connect_timeout": 5, "tcp_user_timeout": 15_000, "keepalives_idle": 10}
+_MIGRATION_LOCK = -1
 
 
-def database_url(store: str) -> URL:
-    """A URL, or a plain path to a SQLite file."""
+def connect(store: str) -> Engine:
+    """`store` is a URL, or a plain path to a SQLite file. Nothing is opened yet."""
     try:
         url = make_url(store) if "://" in store else URL.create("sqlite", database=str(Path(store).expanduser()))
     except (ArgumentError, ValueError):
         raise InputError("the store is neither a path nor a database URL") from None
+    if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
+        if "@" in (url.host or ""):  # the rest of the password would show in the error
+            raise InputError("the store's URL has two @ signs: write the one in the password as %40")
+        url = url.set(drivername="postgresql+psycopg")
+        options = {name: value for name, value in _POSTGRES_OPTIONS.items() if name not in url.query}
+        engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, pool_timeout=10, connect_args=options)
+        event.listen(engine, "connect", _prepare_postgres)
+        return engine
     if url.drivername != "sqlite" or url.database in (None, "", ".", ":memory:"):
-        raise InputError("the store must be a SQLite file, as a path or as sqlite:///PATH")
-    return url
-
-
-def open_database(store: str, *, create: bool = True) -> Engine:
-    url = database_url(store)
-    if not create and not Path(str(url.database)).exists():
-        raise InputError(f"{url.database}: no such store; `posewire run` or `posewire demo` makes one")
+        raise InputError("the store must be a SQLite file, as a path or sqlite:///PATH, or postgresql://HOST/DATABASE")
     engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
     event.listen(engine, "connect", _prepare_sqlite)
     # Taking the write lock at the start lets two processes queue; taking it midway would fail one of them.
     event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-    with transaction(engine) as connection:
-        _migrate(connection)
     return engine
+
+
+def open_database(store: str, *, create: bool = True) -> Engine:
+    engine = connect(store)
+    if not create and is_absent(engine):
+        raise InputError(f"{engine.url.database}: no such store; `posewire run` or `posewire demo` makes one")
+    migrate(engine)
+    return engine
+
+
+def is_absent(engine: Engine) -> bool:
+    """True for a SQLite file that connecting would create."""
+    return engine.name == "sqlite" and not Path(str(engine.url.database)).exists()
+
+
+def name_of(engine: Engine) -> str:
+    """Without credentials."""
+    url = engine.url
+    return f"{url.host}:{url.port or 5432}/{url.database}" if url.host else str(url.database)
 
 
 @contextmanager
 def transaction(engine: Engine) -> Iterator[Connection]:
-    """A full disk, a locked file or a file that is no database becomes one line."""
+    """A server that is away, a full disk or a file that is no database becomes one line."""
     try:
         with engine.begin() as connection:
             yield connection
+    except DataError as error:
+        raise InputError(f"the database refused a value: {str(error.orig).splitlines()[0]}") from None
     except DBAPIError as error:
-        raise Unavailable(f"the store {engine.url.database}: {str(error.orig).splitlines()[0]}") from None
+        raise Unavailable(f"the store {name_of(engine)}: {str(error.orig).splitlines()[0]}") from None
+    except PoolTimeoutError:
+        raise Unavailable(f"the store {name_of(engine)}: every connection is busy") from None
+
+
+def lock(connection: Connection, keys: Iterable[int]) -> None:
+    """Until the transaction ends, make others who lock these keys wait. SQLite has only one writer anyway."""
+    if connection.engine.name == "postgresql":
+        statement = text("SELECT pg_advisory_xact_lock(key) FROM unnest(CAST(:keys AS bigint[])) AS key")
+        connection.execute(statement, {"keys": sorted(keys)})
+
+
+def _prepare_postgres(connection: Any, _: Any) -> None:
+    connection.execute("SET idle_in_transaction_session_timeout = '10s'")  # or a frozen replica would keep its locks
+    connection.commit()
 
 
 def _prepare_sqlite(connection: Any, _: Any) -> None:
@@ -54,20 +91,28 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-def _migrate(connection: Connection) -> None:
-    """Revisions are named after their files. Alembic is slow to import, so it loads only when there is work."""
+def needs_migration(connection: Connection) -> bool:
+    """Migrations are named after their files."""
     known = sorted(path.name.split("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
-    tables, name = inspect(connection).get_table_names(), connection.engine.url.database
+    tables = inspect(connection).get_table_names()
     current = (
         connection.scalar(text("SELECT version_num FROM alembic_version")) if "alembic_version" in tables else None
     )
-    if current == known[-1]:
-        return
     if tables and current not in known:
-        raise InputError(f"the store {name} was made by a newer Posewire or by another program")
+        raise InputError(f"the store {name_of(connection.engine)} was made by a newer Posewire or by another program")
+    return current != known[-1]
+
+
+def migrate(engine: Engine) -> None:
+    """All or nothing, and one process at a time. Alembic is slow to import, so it loads only when there is work."""
+    with transaction(engine) as connection:
+        if not needs_migration(connection):
+            return
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    with transaction(engine) as connection:
+        lock(connection, [_MIGRATION_LOCK])
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        command.upgrade(config, "head")

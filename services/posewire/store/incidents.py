@@ -9,7 +9,7 @@ from posewire.core.settings import Revisions
 from posewire.store.database import transaction
 from posewire.store.rows import SECOND_US
 from posewire.store.tables import Incident, Verdict, table_of
-from posewire.store.writing import upsert_statement
+from posewire.store.upserts import upsert
 from posewire_client.v1 import incident_pb2
 
 _INCIDENTS, _VERDICTS = table_of(Incident), table_of(Verdict)
@@ -60,7 +60,7 @@ def review(
                 "reviewer": reviewer,
             }
             times = {"reviewed_us": now_us, "expires_us": now_us + round(days * 86_400 * SECOND_US)}
-            connection.execute(upsert_statement(Verdict), [dict(row) | given | times])
+            upsert(connection, Verdict, [dict(row) | given | times])
         row = connection.execute(query).mappings().first()
     return _proto(row) if row else None
 

@@ -2,20 +2,25 @@
 
 from sqlalchemy import Engine, exists
 
-from posewire.store.database import transaction
-from posewire.store.tables import Epoch, Incident, Score, Signal, Verdict, Visit, table_of
+from posewire.store.database import lock, transaction
+from posewire.store.tables import Epoch, Gap, Incident, Score, Signal, Verdict, Visit, table_of
 
 EVERY_SECONDS = 60
+_EXPIRY_LOCK = -2
 
 
 def expire(engine: Engine, now_us: int) -> None:
     """A held incident stays, with its epoch and its track's scores, signals, visit and verdict."""
     held = table_of(Incident).alias("held_incidents")
-    for kind in (Score, Signal, Visit, Verdict, Incident, Epoch):
+    for kind in (Score, Signal, Visit, Verdict, Gap, Incident, Epoch):
         table = table_of(kind)
-        keys = {Epoch: ["epoch_id"], Incident: ["id"], Verdict: ["id"]}.get(kind, ["epoch_id", "track"])
+        keys = {Epoch: ["epoch_id"], Gap: ["epoch_id"], Incident: ["id"], Verdict: ["id"]}.get(
+            kind, ["epoch_id", "track"]
+        )
         is_held = exists().where(held.c.held, *(held.c[key] == table.c[key] for key in keys))
         with transaction(engine) as connection:
+            lock(connection, [_EXPIRY_LOCK])
             connection.execute(table.delete().where(table.c.expires_us <= now_us, ~is_held))
-    with engine.connect() as connection:  # SQLite's log still holds the pages as they were
-        connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    if engine.name == "sqlite":  # its log still holds the pages as they were
+        with engine.connect() as connection:
+            connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")

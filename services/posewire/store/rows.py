@@ -22,6 +22,7 @@ class Accepted(NamedTuple):
     epoch_id: int
     detail_expires_us: int
     summary_expires_us: int
+    gap: Row | None  # just before it
 
 
 @lru_cache(maxsize=65_536)
@@ -35,7 +36,7 @@ def row_of(proto: Proto, **more: Any) -> Row:
     for field in proto.DESCRIPTOR.fields:
         value = getattr(proto, field.name)
         if field.is_repeated:
-            value = [row_of(item) for item in value]
+            value = [row_of(item) if field.message_type else item for item in value]
         row[field.name] = None if field.has_presence and not proto.HasField(field.name) else value
     return row | more
 

@@ -2,37 +2,61 @@
 
 import asyncio
 import re
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-import grpc
+from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Engine
 
 from posewire.core.clock import now_us
+from posewire.core.config import describe
+from posewire.core.errors import InputError, NotFound
 from posewire.core.message import Message
-from posewire.core.settings import Revisions
-from posewire.runtime.feed import Feed
-from posewire.runtime.server import Context, Refusal
+from posewire.core.settings import Choices
+from posewire.core.zones import Name
+from posewire.runtime.feed import Feed, Source
+from posewire.runtime.server import Context
+from posewire.store import fleet, history
 from posewire.store.incidents import LARGEST_PAGE, list_incidents, review
+from posewire.store.revisions import StoredRevisions
 from posewire_client.v1 import store_service_pb2 as api
 from posewire_client.v1.incident_pb2 import Verdict
 
+T = TypeVar("T")
+
 _USUAL_PAGE = 100
 _LONGEST_NAME = 200
+_NAMES = TypeAdapter(list[Name])
 
 
-def incidents_of(message: Message) -> api.WatchIncidentsResponse:
+def _incidents_of(message: Message) -> api.WatchIncidentsResponse:
     return api.WatchIncidentsResponse(incidents=message.findings.incidents)
 
 
+def _page(request: Any, pattern: str) -> tuple[int, tuple[str, ...]]:
+    """The page's size, and the parts of its token."""
+    token = re.fullmatch(pattern, request.page_token)
+    if (request.page_token and not token) or request.page_size < 0:
+        raise InputError("the page token or size is not valid")
+    return min(request.page_size or _USUAL_PAGE, LARGEST_PAGE), token.groups() if token else ()
+
+
+def _valid(parse: Callable[[Any], T], value: Any, what: str) -> T:
+    try:
+        return parse(value)
+    except ValidationError as error:
+        raise InputError(f"{what}: {describe(error.errors()[0])}") from None
+
+
 class StoreService:
-    def __init__(self, engine: Engine, revisions: Revisions, feed: Feed) -> None:
+    def __init__(self, engine: Engine, revisions: StoredRevisions, source: Source) -> None:
         self._engine, self._revisions = engine, revisions
-        self.WatchIncidents = feed.watch
+        self.feed = Feed(api.WatchIncidentsResponse, _incidents_of, source)
+        self.WatchIncidents = self.feed.watch
 
     async def ListIncidents(self, request: api.ListIncidentsRequest, context: Context) -> api.ListIncidentsResponse:
-        token = re.fullmatch(r"([0-9]{1,18})-([0-9a-f]{1,64})", request.page_token)
-        if (request.page_token and not token) or request.page_size < 0:
-            raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "the page token or size is not valid")
-        size, before = min(request.page_size or _USUAL_PAGE, LARGEST_PAGE), token and (int(token[1]), token[2])
+        size, token = _page(request, r"([0-9]{1,18})-([0-9a-f]{1,64})")
+        before = (int(token[0]), token[1]) if token else None
         found = await asyncio.to_thread(list_incidents, self._engine, request.site, request.camera, before, size + 1)
         more = f"{found[size - 1].start_us}-{found[size - 1].id}" if len(found) > size else ""
         return api.ListIncidentsResponse(incidents=found[:size], next_page_token=more)
@@ -40,13 +64,73 @@ class StoreService:
     async def ReviewIncident(self, request: api.ReviewIncidentRequest, context: Context) -> api.ReviewIncidentResponse:
         held = request.held if request.HasField("held") else None
         if request.verdict not in Verdict.values() or (not request.verdict and held is None):
-            raise Refusal(grpc.StatusCode.INVALID_ARGUMENT, "give a verdict, or set held")
+            raise InputError("give a verdict, or set held")
         if request.verdict and not 0 < len(request.reviewer.strip()) <= _LONGEST_NAME:
-            raise Refusal(
-                grpc.StatusCode.INVALID_ARGUMENT, f"a verdict needs a reviewer, of at most {_LONGEST_NAME} characters"
-            )
+            raise InputError(f"a verdict needs a reviewer, of at most {_LONGEST_NAME} characters")
         given = request.id, request.verdict, request.reviewer.strip(), held
-        incident = await asyncio.to_thread(review, self._engine, self._revisions, *given, now_us())
+        incident = await asyncio.to_thread(review, self._engine, self._revisions.get_or_current, *given, now_us())
         if incident is None:
-            raise Refusal(grpc.StatusCode.NOT_FOUND, "there is no such incident, or it has expired")
+            raise NotFound("there is no such incident, or it has expired")
         return api.ReviewIncidentResponse(incident=incident)
+
+    async def ListSites(self, request: api.ListSitesRequest, context: Context) -> api.ListSitesResponse:
+        return api.ListSitesResponse(sites=await asyncio.to_thread(fleet.list_sites, self._engine))
+
+    async def ListCameras(self, request: api.ListCamerasRequest, context: Context) -> api.ListCamerasResponse:
+        return api.ListCamerasResponse(
+            cameras=await asyncio.to_thread(fleet.list_cameras, self._engine, request.site, now_us())
+        )
+
+    async def ListScores(self, request: api.ListScoresRequest, context: Context) -> api.ListScoresResponse:
+        if not (request.site and request.camera):
+            raise InputError("give a site and a camera")
+        size, token = _page(request, r"([0-9]{1,18})-([0-9a-f]{16})-(-?[0-9]{1,9})")
+        after = (int(token[0]), int(token[1], 16) % 2**63, int(token[2])) if token else None
+        window = history.Window(request.site, request.camera, request.start_us, request.end_us or 2**62)
+        found = await asyncio.to_thread(history.list_scores, self._engine, window, after, size + 1)
+        gaps = [] if after else await asyncio.to_thread(history.list_gaps, self._engine, window, LARGEST_PAGE)
+        more = (
+            f"{found[size - 1].time_us}-{found[size - 1].epoch:016x}-{found[size - 1].track}"
+            if len(found) > size
+            else ""
+        )
+        return api.ListScoresResponse(scores=found[:size], gaps=gaps, next_page_token=more)
+
+    async def ApplySettings(self, request: api.ApplySettingsRequest, context: Context) -> api.ApplySettingsResponse:
+        sites = _valid(_NAMES.validate_python, list(request.sites), "sites")
+        changes = _valid(Choices.model_validate_json, request.changes or "{}", "the settings")
+        done = await asyncio.to_thread(
+            self._revisions.apply, sites, changes, request.model, trial=request.validate_only
+        )
+        return api.ApplySettingsResponse(changes=done)
+
+    async def RollBackSettings(
+        self, request: api.RollBackSettingsRequest, context: Context
+    ) -> api.RollBackSettingsResponse:
+        return api.RollBackSettingsResponse(
+            changes=await asyncio.to_thread(self._revisions.roll_back, request.sites, request.revision)
+        )
+
+    async def ListRevisions(self, request: api.ListRevisionsRequest, context: Context) -> api.ListRevisionsResponse:
+        return api.ListRevisionsResponse(
+            revisions=await asyncio.to_thread(self._revisions.history, request.site, request.before)
+        )
+
+    async def GetRevision(self, request: api.GetRevisionRequest, context: Context) -> api.GetRevisionResponse:
+        return api.GetRevisionResponse(
+            revision=await asyncio.to_thread(self._revisions.find, request.site, request.revision)
+        )
+
+    async def GetModel(self, request: api.GetModelRequest, context: Context) -> api.GetModelResponse:
+        return api.GetModelResponse(model=await asyncio.to_thread(self._revisions.model, request.version))
+
+    async def CheckIn(self, request: api.CheckInRequest, context: Context) -> api.CheckInResponse:
+        arrived_us, site = now_us(), request.status.site
+        _valid(_NAMES.validate_python, [site, *request.status.cameras], "the site and cameras")
+        try:
+            revision = await asyncio.to_thread(self._revisions.find, site, 0)
+        except NotFound:
+            first = _valid(Choices.model_validate_json, request.first_settings or "{}", "the settings")
+            revision = (await asyncio.to_thread(self._revisions.apply, [site], first))[0].after
+        await asyncio.to_thread(fleet.check_in, self._engine, request.status, arrived_us)
+        return api.CheckInResponse(revision=revision, clock_us=(arrived_us + now_us()) // 2)

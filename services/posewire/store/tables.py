@@ -25,6 +25,39 @@ class SettingsRevision(SQLModel, table=True):
     created_us: int = _big()
 
 
+class Model(SQLModel, table=True):
+    """A normality model that a revision names."""
+
+    __tablename__ = "models"
+
+    version: str = Field(primary_key=True)
+    content: bytes
+
+
+class Gate(SQLModel, table=True):
+    """What a site's gate last said."""
+
+    __tablename__ = "gates"
+
+    site: str = Field(primary_key=True)
+    cameras: list[str] = Field(sa_type=JSON)
+    revision: int
+    clock_us: int = _big()
+    spooled_messages: int = _big()
+    dropped_messages: int = _big()
+    checked_in_us: int = _big()
+
+
+class Offset(SQLModel, table=True):
+    """How far a partition is written. Kept with the rows, so that a restored backup replays what came after it."""
+
+    __tablename__ = "offsets"
+
+    topic: str = Field(primary_key=True)
+    partition: int = Field(primary_key=True)
+    next_offset: int = _big()
+
+
 class Result(SQLModel):
     expires_us: int = _big(index=True)
 
@@ -51,6 +84,17 @@ class Epoch(CameraResult, table=True):
     ended: bool
     frames: int = _big()
     poses: int = _big()
+    lost_messages: int = _big()
+
+
+class Gap(Result, table=True):
+    __tablename__ = "gaps"
+
+    epoch_id: int = _big(primary_key=True)
+    position: int = _big(primary_key=True)  # of the message after it
+    start_us: int = _big()
+    end_us: int = _big()
+    messages: int = _big()
 
 
 class Score(Result, table=True):
@@ -70,7 +114,7 @@ class Visit(CameraResult, table=True):
 
     epoch_id: int = _big(primary_key=True)
     track: int = Field(primary_key=True)
-    start_us: int = _big()
+    start_us: int = _big(primary_key=True)  # track ids start again if tracking's saved state has expired
     end_us: int = _big()
     poses: int = _big()
     scored_poses: int = _big()

@@ -79,7 +79,7 @@ def follow(
     before, blank = np.zeros(1, POSE), np.zeros(1, LIVE_TRACK)
     for frame in range(first, len(frames)):
         time_us, people = frames[frame]["time_us"], poses[taken : taken + frames[frame]["people"]]
-        seconds = (time_us - clock["time_us"]) / 1e6
+        seconds = max(time_us - clock["time_us"], 0) / 1e6
         clock["time_us"], taken = time_us, taken + len(people)
         count = _expire(tracks[:count], time_us)
         for track in tracks[:count]:
@@ -100,14 +100,14 @@ def follow(
                 start(track["motion"], pose["box"])
             else:
                 correct(track["motion"], pose["box"])
-            steady(track, pose, (time_us - before_us) / 1e6)
+            steady(track, pose, max(time_us - before_us, 1) / 1e6)
 
             if track["track"] == 0 and (not is_new or pose["source_track"] != NO_TRACK):
                 clock["tracks"] += 1
                 track["track"] = clock["tracks"]
                 if not is_new:
                     rows, filled = _add_row(rows, filled, frame - 1, track, before[0]), filled + 1
-            if _can_fill(track, time_us):
+            if _can_fill(track, time_us) and track["missed"] <= frame:
                 for gap in range(frame - track["missed"], frame):
                     rows, filled = _add_row(rows, filled, gap, track, before[0]), filled + 1
                     share = (frames[gap]["time_us"] - before_us) / (time_us - before_us)

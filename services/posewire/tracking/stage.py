@@ -51,7 +51,7 @@ def _track(
     for index in range(len(new_frames)):
         frames[len(held_frames) + index] = new_frames[index]
     tracks, rows = follow(tracks, clock[0], frames, len(held_frames), poses, held_rows, strong_score, start_score)
-    ready = len(frames) if last else len(frames) - frames_to_hold(tracks, clock[0]["time_us"])
+    ready = len(frames) if last else max(len(frames) - frames_to_hold(tracks, clock[0]["time_us"]), 0)
 
     for frame in frames:
         frame["people"] = 0

@@ -43,7 +43,7 @@ class Header(_message.Message):
     anchor_us: _builtins.int
     """The epoch's time zero, in microseconds since 1970 UTC. The same throughout an epoch."""
     position: _builtins.int
-    """Counts the epoch's messages from 0. Sending position 0 again replaces the epoch's results."""
+    """Counts the epoch's messages from 0. Sending an ended epoch again, from 0, replaces its results."""
     last: _builtins.bool
     """True on the epoch's final message, which may have no frames."""
     width: _builtins.int

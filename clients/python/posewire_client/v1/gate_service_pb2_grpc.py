@@ -40,6 +40,11 @@ class GateServiceStub:
                 request_serializer=posewire_dot_v1_dot_gate__service__pb2.IngestRequest.SerializeToString,
                 response_deserializer=posewire_dot_v1_dot_gate__service__pb2.IngestResponse.FromString,
                 _registered_method=True)
+        self.Convert = channel.unary_unary(
+                '/posewire.v1.GateService/Convert',
+                request_serializer=posewire_dot_v1_dot_gate__service__pb2.ConvertRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_gate__service__pb2.ConvertResponse.FromString,
+                _registered_method=True)
 
 
 class GateServiceServicer:
@@ -53,6 +58,17 @@ class GateServiceServicer:
         INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
         FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
         RESOURCE_EXHAUSTED: the request is over 4 MiB.
+        UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Convert(self, request, context):
+        """Gives the faceless poses for the caller's own skeletons, to pass to a stage. Nothing is kept or published.
+
+        INVALID_ARGUMENT: a batch breaks the schema or a limit.
+        RESOURCE_EXHAUSTED: the request is over 4 MiB.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -65,6 +81,11 @@ def add_GateServiceServicer_to_server(servicer, server):
                     servicer.Ingest,
                     request_deserializer=posewire_dot_v1_dot_gate__service__pb2.IngestRequest.FromString,
                     response_serializer=posewire_dot_v1_dot_gate__service__pb2.IngestResponse.SerializeToString,
+            ),
+            'Convert': grpc.unary_unary_rpc_method_handler(
+                    servicer.Convert,
+                    request_deserializer=posewire_dot_v1_dot_gate__service__pb2.ConvertRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_gate__service__pb2.ConvertResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -95,6 +116,33 @@ class GateService:
             '/posewire.v1.GateService/Ingest',
             posewire_dot_v1_dot_gate__service__pb2.IngestRequest.SerializeToString,
             posewire_dot_v1_dot_gate__service__pb2.IngestResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Convert(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.GateService/Convert',
+            posewire_dot_v1_dot_gate__service__pb2.ConvertRequest.SerializeToString,
+            posewire_dot_v1_dot_gate__service__pb2.ConvertResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -40,6 +40,13 @@ class GateServiceStub:
     INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
     FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
     RESOURCE_EXHAUSTED: the request is over 4 MiB.
+    UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
+    """
+    Convert: _grpc.UnaryUnaryMultiCallable[_gate_service_pb2.ConvertRequest, _gate_service_pb2.ConvertResponse]
+    """Gives the faceless poses for the caller's own skeletons, to pass to a stage. Nothing is kept or published.
+
+    INVALID_ARGUMENT: a batch breaks the schema or a limit.
+    RESOURCE_EXHAUSTED: the request is over 4 MiB.
     """
 
 @_typing.type_check_only
@@ -53,6 +60,13 @@ class GateServiceAsyncStub(GateServiceStub):
 
     INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
     FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
+    RESOURCE_EXHAUSTED: the request is over 4 MiB.
+    UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
+    """
+    Convert: _aio.UnaryUnaryMultiCallable[_gate_service_pb2.ConvertRequest, _gate_service_pb2.ConvertResponse]  # type: ignore[assignment]
+    """Gives the faceless poses for the caller's own skeletons, to pass to a stage. Nothing is kept or published.
+
+    INVALID_ARGUMENT: a batch breaks the schema or a limit.
     RESOURCE_EXHAUSTED: the request is over 4 MiB.
     """
 
@@ -70,6 +84,19 @@ class GateServiceServicer(metaclass=_abc_1.ABCMeta):
 
         INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
         FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
+        RESOURCE_EXHAUSTED: the request is over 4 MiB.
+        UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
+        """
+
+    @_abc_1.abstractmethod
+    def Convert(
+        self,
+        request: _gate_service_pb2.ConvertRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_gate_service_pb2.ConvertResponse, _abc.Awaitable[_gate_service_pb2.ConvertResponse]]:
+        """Gives the faceless poses for the caller's own skeletons, to pass to a stage. Nothing is kept or published.
+
+        INVALID_ARGUMENT: a batch breaks the schema or a limit.
         RESOURCE_EXHAUSTED: the request is over 4 MiB.
         """
 

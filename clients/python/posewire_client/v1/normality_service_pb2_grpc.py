@@ -40,6 +40,16 @@ class NormalityServiceStub:
                 request_serializer=posewire_dot_v1_dot_normality__service__pb2.WatchScoresRequest.SerializeToString,
                 response_deserializer=posewire_dot_v1_dot_normality__service__pb2.WatchScoresResponse.FromString,
                 _registered_method=True)
+        self.Score = channel.unary_unary(
+                '/posewire.v1.NormalityService/Score',
+                request_serializer=posewire_dot_v1_dot_normality__service__pb2.ScoreRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_normality__service__pb2.ScoreResponse.FromString,
+                _registered_method=True)
+        self.ScoreStream = channel.stream_stream(
+                '/posewire.v1.NormalityService/ScoreStream',
+                request_serializer=posewire_dot_v1_dot_normality__service__pb2.ScoreStreamRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_normality__service__pb2.ScoreStreamResponse.FromString,
+                _registered_method=True)
 
 
 class NormalityServiceServicer:
@@ -52,6 +62,27 @@ class NormalityServiceServicer:
         INVALID_ARGUMENT: the cursor is not one that a response gave.
         OUT_OF_RANGE: what follows the cursor is no longer kept.
         RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+        UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Score(self, request, context):
+        """Scores the caller's own tracks as a fresh stream, to its end. Nothing is kept or published.
+        A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+        INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+        NOT_FOUND: the site has no such revision.
+        RESOURCE_EXHAUSTED: the request is over 4 MiB.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ScoreStream(self, request_iterator, context):
+        """As Score, with one response for each request, and the state kept for as long as the call lasts.
+        Mark a camera's final batch as last.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -64,6 +95,16 @@ def add_NormalityServiceServicer_to_server(servicer, server):
                     servicer.WatchScores,
                     request_deserializer=posewire_dot_v1_dot_normality__service__pb2.WatchScoresRequest.FromString,
                     response_serializer=posewire_dot_v1_dot_normality__service__pb2.WatchScoresResponse.SerializeToString,
+            ),
+            'Score': grpc.unary_unary_rpc_method_handler(
+                    servicer.Score,
+                    request_deserializer=posewire_dot_v1_dot_normality__service__pb2.ScoreRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_normality__service__pb2.ScoreResponse.SerializeToString,
+            ),
+            'ScoreStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.ScoreStream,
+                    request_deserializer=posewire_dot_v1_dot_normality__service__pb2.ScoreStreamRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_normality__service__pb2.ScoreStreamResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -94,6 +135,60 @@ class NormalityService:
             '/posewire.v1.NormalityService/WatchScores',
             posewire_dot_v1_dot_normality__service__pb2.WatchScoresRequest.SerializeToString,
             posewire_dot_v1_dot_normality__service__pb2.WatchScoresResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Score(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.NormalityService/Score',
+            posewire_dot_v1_dot_normality__service__pb2.ScoreRequest.SerializeToString,
+            posewire_dot_v1_dot_normality__service__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/posewire.v1.NormalityService/ScoreStream',
+            posewire_dot_v1_dot_normality__service__pb2.ScoreStreamRequest.SerializeToString,
+            posewire_dot_v1_dot_normality__service__pb2.ScoreStreamResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,19 @@ class NormalityServiceStub:
     INVALID_ARGUMENT: the cursor is not one that a response gave.
     OUT_OF_RANGE: what follows the cursor is no longer kept.
     RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+    UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+    """
+    Score: _grpc.UnaryUnaryMultiCallable[_normality_service_pb2.ScoreRequest, _normality_service_pb2.ScoreResponse]
+    """Scores the caller's own tracks as a fresh stream, to its end. Nothing is kept or published.
+    A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+    INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+    NOT_FOUND: the site has no such revision.
+    RESOURCE_EXHAUSTED: the request is over 4 MiB.
+    """
+    ScoreStream: _grpc.StreamStreamMultiCallable[_normality_service_pb2.ScoreStreamRequest, _normality_service_pb2.ScoreStreamResponse]
+    """As Score, with one response for each request, and the state kept for as long as the call lasts.
+    Mark a camera's final batch as last.
     """
 
 @_typing.type_check_only
@@ -52,6 +65,19 @@ class NormalityServiceAsyncStub(NormalityServiceStub):
     INVALID_ARGUMENT: the cursor is not one that a response gave.
     OUT_OF_RANGE: what follows the cursor is no longer kept.
     RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+    UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+    """
+    Score: _aio.UnaryUnaryMultiCallable[_normality_service_pb2.ScoreRequest, _normality_service_pb2.ScoreResponse]  # type: ignore[assignment]
+    """Scores the caller's own tracks as a fresh stream, to its end. Nothing is kept or published.
+    A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+    INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+    NOT_FOUND: the site has no such revision.
+    RESOURCE_EXHAUSTED: the request is over 4 MiB.
+    """
+    ScoreStream: _aio.StreamStreamMultiCallable[_normality_service_pb2.ScoreStreamRequest, _normality_service_pb2.ScoreStreamResponse]  # type: ignore[assignment]
+    """As Score, with one response for each request, and the state kept for as long as the call lasts.
+    Mark a camera's final batch as last.
     """
 
 class NormalityServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -68,6 +94,31 @@ class NormalityServiceServicer(metaclass=_abc_1.ABCMeta):
         INVALID_ARGUMENT: the cursor is not one that a response gave.
         OUT_OF_RANGE: what follows the cursor is no longer kept.
         RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+        UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+        """
+
+    @_abc_1.abstractmethod
+    def Score(
+        self,
+        request: _normality_service_pb2.ScoreRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_normality_service_pb2.ScoreResponse, _abc.Awaitable[_normality_service_pb2.ScoreResponse]]:
+        """Scores the caller's own tracks as a fresh stream, to its end. Nothing is kept or published.
+        A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+        INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+        NOT_FOUND: the site has no such revision.
+        RESOURCE_EXHAUSTED: the request is over 4 MiB.
+        """
+
+    @_abc_1.abstractmethod
+    def ScoreStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[_normality_service_pb2.ScoreStreamRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_normality_service_pb2.ScoreStreamResponse], _abc.AsyncIterator[_normality_service_pb2.ScoreStreamResponse]]:
+        """As Score, with one response for each request, and the state kept for as long as the call lasts.
+        Mark a camera's final batch as last.
         """
 
 def add_NormalityServiceServicer_to_server(servicer: NormalityServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

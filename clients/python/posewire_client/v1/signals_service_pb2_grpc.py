@@ -40,6 +40,21 @@ class SignalsServiceStub:
                 request_serializer=posewire_dot_v1_dot_signals__service__pb2.WatchSignalsRequest.SerializeToString,
                 response_deserializer=posewire_dot_v1_dot_signals__service__pb2.WatchSignalsResponse.FromString,
                 _registered_method=True)
+        self.Evaluate = channel.unary_unary(
+                '/posewire.v1.SignalsService/Evaluate',
+                request_serializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateResponse.FromString,
+                _registered_method=True)
+        self.EvaluateStream = channel.stream_stream(
+                '/posewire.v1.SignalsService/EvaluateStream',
+                request_serializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateStreamRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateStreamResponse.FromString,
+                _registered_method=True)
+        self.ListRules = channel.unary_unary(
+                '/posewire.v1.SignalsService/ListRules',
+                request_serializer=posewire_dot_v1_dot_signals__service__pb2.ListRulesRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_signals__service__pb2.ListRulesResponse.FromString,
+                _registered_method=True)
 
 
 class SignalsServiceServicer:
@@ -52,6 +67,36 @@ class SignalsServiceServicer:
         INVALID_ARGUMENT: the cursor is not one that a response gave.
         OUT_OF_RANGE: what follows the cursor is no longer kept.
         RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+        UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Evaluate(self, request, context):
+        """Applies the rules to the caller's own scored tracks as a fresh stream, to its end. Nothing is kept or published.
+        A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+        INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+        NOT_FOUND: the site has no such revision.
+        RESOURCE_EXHAUSTED: the request is over 4 MiB.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EvaluateStream(self, request_iterator, context):
+        """As Evaluate, with one response for each request, and the state kept for as long as the call lasts.
+        Mark a camera's final batch as last.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRules(self, request, context):
+        """Lists the rules, with the values that a revision gives them.
+
+        NOT_FOUND: the site has no such revision.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -64,6 +109,21 @@ def add_SignalsServiceServicer_to_server(servicer, server):
                     servicer.WatchSignals,
                     request_deserializer=posewire_dot_v1_dot_signals__service__pb2.WatchSignalsRequest.FromString,
                     response_serializer=posewire_dot_v1_dot_signals__service__pb2.WatchSignalsResponse.SerializeToString,
+            ),
+            'Evaluate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Evaluate,
+                    request_deserializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateResponse.SerializeToString,
+            ),
+            'EvaluateStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.EvaluateStream,
+                    request_deserializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateStreamRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_signals__service__pb2.EvaluateStreamResponse.SerializeToString,
+            ),
+            'ListRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRules,
+                    request_deserializer=posewire_dot_v1_dot_signals__service__pb2.ListRulesRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_signals__service__pb2.ListRulesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -94,6 +154,87 @@ class SignalsService:
             '/posewire.v1.SignalsService/WatchSignals',
             posewire_dot_v1_dot_signals__service__pb2.WatchSignalsRequest.SerializeToString,
             posewire_dot_v1_dot_signals__service__pb2.WatchSignalsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Evaluate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.SignalsService/Evaluate',
+            posewire_dot_v1_dot_signals__service__pb2.EvaluateRequest.SerializeToString,
+            posewire_dot_v1_dot_signals__service__pb2.EvaluateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EvaluateStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/posewire.v1.SignalsService/EvaluateStream',
+            posewire_dot_v1_dot_signals__service__pb2.EvaluateStreamRequest.SerializeToString,
+            posewire_dot_v1_dot_signals__service__pb2.EvaluateStreamResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.SignalsService/ListRules',
+            posewire_dot_v1_dot_signals__service__pb2.ListRulesRequest.SerializeToString,
+            posewire_dot_v1_dot_signals__service__pb2.ListRulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,24 @@ class SignalsServiceStub:
     INVALID_ARGUMENT: the cursor is not one that a response gave.
     OUT_OF_RANGE: what follows the cursor is no longer kept.
     RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+    UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+    """
+    Evaluate: _grpc.UnaryUnaryMultiCallable[_signals_service_pb2.EvaluateRequest, _signals_service_pb2.EvaluateResponse]
+    """Applies the rules to the caller's own scored tracks as a fresh stream, to its end. Nothing is kept or published.
+    A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+    INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+    NOT_FOUND: the site has no such revision.
+    RESOURCE_EXHAUSTED: the request is over 4 MiB.
+    """
+    EvaluateStream: _grpc.StreamStreamMultiCallable[_signals_service_pb2.EvaluateStreamRequest, _signals_service_pb2.EvaluateStreamResponse]
+    """As Evaluate, with one response for each request, and the state kept for as long as the call lasts.
+    Mark a camera's final batch as last.
+    """
+    ListRules: _grpc.UnaryUnaryMultiCallable[_signals_service_pb2.ListRulesRequest, _signals_service_pb2.ListRulesResponse]
+    """Lists the rules, with the values that a revision gives them.
+
+    NOT_FOUND: the site has no such revision.
     """
 
 @_typing.type_check_only
@@ -52,6 +70,24 @@ class SignalsServiceAsyncStub(SignalsServiceStub):
     INVALID_ARGUMENT: the cursor is not one that a response gave.
     OUT_OF_RANGE: what follows the cursor is no longer kept.
     RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+    UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+    """
+    Evaluate: _aio.UnaryUnaryMultiCallable[_signals_service_pb2.EvaluateRequest, _signals_service_pb2.EvaluateResponse]  # type: ignore[assignment]
+    """Applies the rules to the caller's own scored tracks as a fresh stream, to its end. Nothing is kept or published.
+    A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+    INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+    NOT_FOUND: the site has no such revision.
+    RESOURCE_EXHAUSTED: the request is over 4 MiB.
+    """
+    EvaluateStream: _aio.StreamStreamMultiCallable[_signals_service_pb2.EvaluateStreamRequest, _signals_service_pb2.EvaluateStreamResponse]  # type: ignore[assignment]
+    """As Evaluate, with one response for each request, and the state kept for as long as the call lasts.
+    Mark a camera's final batch as last.
+    """
+    ListRules: _aio.UnaryUnaryMultiCallable[_signals_service_pb2.ListRulesRequest, _signals_service_pb2.ListRulesResponse]  # type: ignore[assignment]
+    """Lists the rules, with the values that a revision gives them.
+
+    NOT_FOUND: the site has no such revision.
     """
 
 class SignalsServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -68,6 +104,42 @@ class SignalsServiceServicer(metaclass=_abc_1.ABCMeta):
         INVALID_ARGUMENT: the cursor is not one that a response gave.
         OUT_OF_RANGE: what follows the cursor is no longer kept.
         RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+        UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
+        """
+
+    @_abc_1.abstractmethod
+    def Evaluate(
+        self,
+        request: _signals_service_pb2.EvaluateRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_signals_service_pb2.EvaluateResponse, _abc.Awaitable[_signals_service_pb2.EvaluateResponse]]:
+        """Applies the rules to the caller's own scored tracks as a fresh stream, to its end. Nothing is kept or published.
+        A stamp is optional: its revision picks the site's settings, and 0 means the defaults.
+
+        INVALID_ARGUMENT: a batch breaks the schema or a limit, or its frames do not follow the ones before.
+        NOT_FOUND: the site has no such revision.
+        RESOURCE_EXHAUSTED: the request is over 4 MiB.
+        """
+
+    @_abc_1.abstractmethod
+    def EvaluateStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[_signals_service_pb2.EvaluateStreamRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_signals_service_pb2.EvaluateStreamResponse], _abc.AsyncIterator[_signals_service_pb2.EvaluateStreamResponse]]:
+        """As Evaluate, with one response for each request, and the state kept for as long as the call lasts.
+        Mark a camera's final batch as last.
+        """
+
+    @_abc_1.abstractmethod
+    def ListRules(
+        self,
+        request: _signals_service_pb2.ListRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_signals_service_pb2.ListRulesResponse, _abc.Awaitable[_signals_service_pb2.ListRulesResponse]]:
+        """Lists the rules, with the values that a revision gives them.
+
+        NOT_FOUND: the site has no such revision.
         """
 
 def add_SignalsServiceServicer_to_server(servicer: SignalsServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -23,27 +23,68 @@ _sym_db = _symbol_database.Default()
 
 
 from posewire_client.v1 import incident_pb2 as posewire_dot_v1_dot_incident__pb2
+from posewire_client.v1 import site_pb2 as posewire_dot_v1_dot_site__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fposewire/v1/store_service.proto\x12\x0bposewire.v1\x1a\x1aposewire/v1/incident.proto\"[\n\x14ListIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"Z\n\x15ListIncidentsResponse\x12(\n\tincidents\x18\x01 \x03(\x0b\x32\x15.posewire.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"x\n\x15ReviewIncidentRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.posewire.v1.Verdict\x12\x10\n\x08reviewer\x18\x03 \x01(\t\x12\x11\n\x04held\x18\x04 \x01(\x08H\x00\x88\x01\x01\x42\x07\n\x05_held\"A\n\x16ReviewIncidentResponse\x12\'\n\x08incident\x18\x01 \x01(\x0b\x32\x15.posewire.v1.Incident\"E\n\x15WatchIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"R\n\x16WatchIncidentsResponse\x12(\n\tincidents\x18\x01 \x03(\x0b\x32\x15.posewire.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t2\x9e\x02\n\x0cStoreService\x12V\n\rListIncidents\x12!.posewire.v1.ListIncidentsRequest\x1a\".posewire.v1.ListIncidentsResponse\x12[\n\x0eWatchIncidents\x12\".posewire.v1.WatchIncidentsRequest\x1a#.posewire.v1.WatchIncidentsResponse0\x01\x12Y\n\x0eReviewIncident\x12\".posewire.v1.ReviewIncidentRequest\x1a#.posewire.v1.ReviewIncidentResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fposewire/v1/store_service.proto\x12\x0bposewire.v1\x1a\x1aposewire/v1/incident.proto\x1a\x16posewire/v1/site.proto\"[\n\x14ListIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"Z\n\x15ListIncidentsResponse\x12(\n\tincidents\x18\x01 \x03(\x0b\x32\x15.posewire.v1.Incident\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"x\n\x15ReviewIncidentRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x07verdict\x18\x02 \x01(\x0e\x32\x14.posewire.v1.Verdict\x12\x10\n\x08reviewer\x18\x03 \x01(\t\x12\x11\n\x04held\x18\x04 \x01(\x08H\x00\x88\x01\x01\x42\x07\n\x05_held\"A\n\x16ReviewIncidentResponse\x12\'\n\x08incident\x18\x01 \x01(\x0b\x32\x15.posewire.v1.Incident\"E\n\x15WatchIncidentsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x03 \x01(\t\"R\n\x16WatchIncidentsResponse\x12(\n\tincidents\x18\x01 \x03(\x0b\x32\x15.posewire.v1.Incident\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"\x12\n\x10ListSitesRequest\"5\n\x11ListSitesResponse\x12 \n\x05sites\x18\x01 \x03(\x0b\x32\x11.posewire.v1.Site\"\"\n\x12ListCamerasRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\";\n\x13ListCamerasResponse\x12$\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x13.posewire.v1.Camera\"z\n\x11ListScoresRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x10\n\x08start_us\x18\x03 \x01(\x03\x12\x0e\n\x06\x65nd_us\x18\x04 \x01(\x03\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\"w\n\x12ListScoresResponse\x12(\n\x06scores\x18\x01 \x03(\x0b\x32\x18.posewire.v1.StoredScore\x12\x1e\n\x04gaps\x18\x02 \x03(\x0b\x32\x10.posewire.v1.Gap\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\"l\n\x0bStoredScore\x12\r\n\x05\x65poch\x18\x01 \x01(\x03\x12\r\n\x05track\x18\x02 \x01(\x05\x12\x0f\n\x07time_us\x18\x03 \x01(\x03\x12\x12\n\x05score\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x10\n\x08revision\x18\x05 \x01(\x05\x42\x08\n\x06_score\"\\\n\x14\x41pplySettingsRequest\x12\r\n\x05sites\x18\x01 \x03(\t\x12\x0f\n\x07\x63hanges\x18\x02 \x01(\t\x12\r\n\x05model\x18\x03 \x01(\x0c\x12\x15\n\rvalidate_only\x18\x04 \x01(\x08\"E\n\x15\x41pplySettingsResponse\x12,\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x1b.posewire.v1.SettingsChange\"]\n\x0eSettingsChange\x12%\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x15.posewire.v1.Revision\x12$\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x15.posewire.v1.Revision\":\n\x17RollBackSettingsRequest\x12\r\n\x05sites\x18\x01 \x03(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\"H\n\x18RollBackSettingsResponse\x12,\n\x07\x63hanges\x18\x01 \x03(\x0b\x32\x1b.posewire.v1.SettingsChange\"4\n\x14ListRevisionsRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x0e\n\x06\x62\x65\x66ore\x18\x02 \x01(\x05\"A\n\x15ListRevisionsResponse\x12(\n\trevisions\x18\x01 \x03(\x0b\x32\x15.posewire.v1.Revision\"4\n\x12GetRevisionRequest\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x05\">\n\x13GetRevisionResponse\x12\'\n\x08revision\x18\x01 \x01(\x0b\x32\x15.posewire.v1.Revision\"\"\n\x0fGetModelRequest\x12\x0f\n\x07version\x18\x01 \x01(\t\"!\n\x10GetModelResponse\x12\r\n\x05model\x18\x01 \x01(\x0c\"Q\n\x0e\x43heckInRequest\x12\'\n\x06status\x18\x01 \x01(\x0b\x32\x17.posewire.v1.GateStatus\x12\x16\n\x0e\x66irst_settings\x18\x02 \x01(\t\"L\n\x0f\x43heckInResponse\x12\'\n\x08revision\x18\x01 \x01(\x0b\x32\x15.posewire.v1.Revision\x12\x10\n\x08\x63lock_us\x18\x02 \x01(\x03\x32\xfd\x07\n\x0cStoreService\x12V\n\rListIncidents\x12!.posewire.v1.ListIncidentsRequest\x1a\".posewire.v1.ListIncidentsResponse\x12[\n\x0eWatchIncidents\x12\".posewire.v1.WatchIncidentsRequest\x1a#.posewire.v1.WatchIncidentsResponse0\x01\x12Y\n\x0eReviewIncident\x12\".posewire.v1.ReviewIncidentRequest\x1a#.posewire.v1.ReviewIncidentResponse\x12J\n\tListSites\x12\x1d.posewire.v1.ListSitesRequest\x1a\x1e.posewire.v1.ListSitesResponse\x12P\n\x0bListCameras\x12\x1f.posewire.v1.ListCamerasRequest\x1a .posewire.v1.ListCamerasResponse\x12M\n\nListScores\x12\x1e.posewire.v1.ListScoresRequest\x1a\x1f.posewire.v1.ListScoresResponse\x12V\n\rApplySettings\x12!.posewire.v1.ApplySettingsRequest\x1a\".posewire.v1.ApplySettingsResponse\x12_\n\x10RollBackSettings\x12$.posewire.v1.RollBackSettingsRequest\x1a%.posewire.v1.RollBackSettingsResponse\x12V\n\rListRevisions\x12!.posewire.v1.ListRevisionsRequest\x1a\".posewire.v1.ListRevisionsResponse\x12P\n\x0bGetRevision\x12\x1f.posewire.v1.GetRevisionRequest\x1a .posewire.v1.GetRevisionResponse\x12G\n\x08GetModel\x12\x1c.posewire.v1.GetModelRequest\x1a\x1d.posewire.v1.GetModelResponse\x12\x44\n\x07\x43heckIn\x12\x1b.posewire.v1.CheckInRequest\x1a\x1c.posewire.v1.CheckInResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'posewire_client.v1.store_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LISTINCIDENTSREQUEST']._serialized_start=76
-  _globals['_LISTINCIDENTSREQUEST']._serialized_end=167
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=169
-  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=259
-  _globals['_REVIEWINCIDENTREQUEST']._serialized_start=261
-  _globals['_REVIEWINCIDENTREQUEST']._serialized_end=381
-  _globals['_REVIEWINCIDENTRESPONSE']._serialized_start=383
-  _globals['_REVIEWINCIDENTRESPONSE']._serialized_end=448
-  _globals['_WATCHINCIDENTSREQUEST']._serialized_start=450
-  _globals['_WATCHINCIDENTSREQUEST']._serialized_end=519
-  _globals['_WATCHINCIDENTSRESPONSE']._serialized_start=521
-  _globals['_WATCHINCIDENTSRESPONSE']._serialized_end=603
-  _globals['_STORESERVICE']._serialized_start=606
-  _globals['_STORESERVICE']._serialized_end=892
+  _globals['_LISTINCIDENTSREQUEST']._serialized_start=100
+  _globals['_LISTINCIDENTSREQUEST']._serialized_end=191
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_start=193
+  _globals['_LISTINCIDENTSRESPONSE']._serialized_end=283
+  _globals['_REVIEWINCIDENTREQUEST']._serialized_start=285
+  _globals['_REVIEWINCIDENTREQUEST']._serialized_end=405
+  _globals['_REVIEWINCIDENTRESPONSE']._serialized_start=407
+  _globals['_REVIEWINCIDENTRESPONSE']._serialized_end=472
+  _globals['_WATCHINCIDENTSREQUEST']._serialized_start=474
+  _globals['_WATCHINCIDENTSREQUEST']._serialized_end=543
+  _globals['_WATCHINCIDENTSRESPONSE']._serialized_start=545
+  _globals['_WATCHINCIDENTSRESPONSE']._serialized_end=627
+  _globals['_LISTSITESREQUEST']._serialized_start=629
+  _globals['_LISTSITESREQUEST']._serialized_end=647
+  _globals['_LISTSITESRESPONSE']._serialized_start=649
+  _globals['_LISTSITESRESPONSE']._serialized_end=702
+  _globals['_LISTCAMERASREQUEST']._serialized_start=704
+  _globals['_LISTCAMERASREQUEST']._serialized_end=738
+  _globals['_LISTCAMERASRESPONSE']._serialized_start=740
+  _globals['_LISTCAMERASRESPONSE']._serialized_end=799
+  _globals['_LISTSCORESREQUEST']._serialized_start=801
+  _globals['_LISTSCORESREQUEST']._serialized_end=923
+  _globals['_LISTSCORESRESPONSE']._serialized_start=925
+  _globals['_LISTSCORESRESPONSE']._serialized_end=1044
+  _globals['_STOREDSCORE']._serialized_start=1046
+  _globals['_STOREDSCORE']._serialized_end=1154
+  _globals['_APPLYSETTINGSREQUEST']._serialized_start=1156
+  _globals['_APPLYSETTINGSREQUEST']._serialized_end=1248
+  _globals['_APPLYSETTINGSRESPONSE']._serialized_start=1250
+  _globals['_APPLYSETTINGSRESPONSE']._serialized_end=1319
+  _globals['_SETTINGSCHANGE']._serialized_start=1321
+  _globals['_SETTINGSCHANGE']._serialized_end=1414
+  _globals['_ROLLBACKSETTINGSREQUEST']._serialized_start=1416
+  _globals['_ROLLBACKSETTINGSREQUEST']._serialized_end=1474
+  _globals['_ROLLBACKSETTINGSRESPONSE']._serialized_start=1476
+  _globals['_ROLLBACKSETTINGSRESPONSE']._serialized_end=1548
+  _globals['_LISTREVISIONSREQUEST']._serialized_start=1550
+  _globals['_LISTREVISIONSREQUEST']._serialized_end=1602
+  _globals['_LISTREVISIONSRESPONSE']._serialized_start=1604
+  _globals['_LISTREVISIONSRESPONSE']._serialized_end=1669
+  _globals['_GETREVISIONREQUEST']._serialized_start=1671
+  _globals['_GETREVISIONREQUEST']._serialized_end=1723
+  _globals['_GETREVISIONRESPONSE']._serialized_start=1725
+  _globals['_GETREVISIONRESPONSE']._serialized_end=1787
+  _globals['_GETMODELREQUEST']._serialized_start=1789
+  _globals['_GETMODELREQUEST']._serialized_end=1823
+  _globals['_GETMODELRESPONSE']._serialized_start=1825
+  _globals['_GETMODELRESPONSE']._serialized_end=1858
+  _globals['_CHECKINREQUEST']._serialized_start=1860
+  _globals['_CHECKINREQUEST']._serialized_end=1941
+  _globals['_CHECKINRESPONSE']._serialized_start=1943
+  _globals['_CHECKINRESPONSE']._serialized_end=2019
+  _globals['_STORESERVICE']._serialized_start=2022
+  _globals['_STORESERVICE']._serialized_end=3043
 # @@protoc_insertion_point(module_scope)

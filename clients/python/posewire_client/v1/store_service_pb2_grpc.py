@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class StoreServiceStub:
-    """The database's only door.
+    """The database's only door. Any call gives UNAVAILABLE while the database cannot be reached.
     """
 
     def __init__(self, channel):
@@ -50,10 +50,55 @@ class StoreServiceStub:
                 request_serializer=posewire_dot_v1_dot_store__service__pb2.ReviewIncidentRequest.SerializeToString,
                 response_deserializer=posewire_dot_v1_dot_store__service__pb2.ReviewIncidentResponse.FromString,
                 _registered_method=True)
+        self.ListSites = channel.unary_unary(
+                '/posewire.v1.StoreService/ListSites',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.ListSitesRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.ListSitesResponse.FromString,
+                _registered_method=True)
+        self.ListCameras = channel.unary_unary(
+                '/posewire.v1.StoreService/ListCameras',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.ListCamerasRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.ListCamerasResponse.FromString,
+                _registered_method=True)
+        self.ListScores = channel.unary_unary(
+                '/posewire.v1.StoreService/ListScores',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.ListScoresRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.ListScoresResponse.FromString,
+                _registered_method=True)
+        self.ApplySettings = channel.unary_unary(
+                '/posewire.v1.StoreService/ApplySettings',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.ApplySettingsRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.ApplySettingsResponse.FromString,
+                _registered_method=True)
+        self.RollBackSettings = channel.unary_unary(
+                '/posewire.v1.StoreService/RollBackSettings',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.RollBackSettingsRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.RollBackSettingsResponse.FromString,
+                _registered_method=True)
+        self.ListRevisions = channel.unary_unary(
+                '/posewire.v1.StoreService/ListRevisions',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.ListRevisionsRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.ListRevisionsResponse.FromString,
+                _registered_method=True)
+        self.GetRevision = channel.unary_unary(
+                '/posewire.v1.StoreService/GetRevision',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.GetRevisionRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.GetRevisionResponse.FromString,
+                _registered_method=True)
+        self.GetModel = channel.unary_unary(
+                '/posewire.v1.StoreService/GetModel',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.GetModelRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.GetModelResponse.FromString,
+                _registered_method=True)
+        self.CheckIn = channel.unary_unary(
+                '/posewire.v1.StoreService/CheckIn',
+                request_serializer=posewire_dot_v1_dot_store__service__pb2.CheckInRequest.SerializeToString,
+                response_deserializer=posewire_dot_v1_dot_store__service__pb2.CheckInResponse.FromString,
+                _registered_method=True)
 
 
 class StoreServiceServicer:
-    """The database's only door.
+    """The database's only door. Any call gives UNAVAILABLE while the database cannot be reached.
     """
 
     def ListIncidents(self, request, context):
@@ -71,6 +116,7 @@ class StoreServiceServicer:
         INVALID_ARGUMENT: the cursor is not one that a response gave.
         OUT_OF_RANGE: what follows the cursor is no longer kept.
         RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+        UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -81,6 +127,81 @@ class StoreServiceServicer:
 
         NOT_FOUND: there is no such incident, or it has expired.
         INVALID_ARGUMENT: a verdict has no reviewer, or the call asks for nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSites(self, request, context):
+        """Lists every site that has settings.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListCameras(self, request, context):
+        """Lists cameras with their health.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListScores(self, request, context):
+        """Lists one camera's stored scores, oldest first, and the gaps among them.
+
+        INVALID_ARGUMENT: the site or camera is missing, or the page token is not one that a response gave.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ApplySettings(self, request, context):
+        """Changes the settings of one site or many, all or none. Gates take them up within seconds.
+
+        INVALID_ARGUMENT: the settings or the model are not valid.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RollBackSettings(self, request, context):
+        """Makes earlier settings current again, as a new revision, for all of the sites or none.
+
+        NOT_FOUND: a site has no such revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRevisions(self, request, context):
+        """Lists a site's revisions, newest first, at most 100.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRevision(self, request, context):
+        """Gives one revision.
+
+        NOT_FOUND: the site has no such revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetModel(self, request, context):
+        """Gives a normality model that a revision names.
+
+        NOT_FOUND: there is no such version.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckIn(self, request, context):
+        """Takes a gate's status, and gives it the time and its site's current revision.
+
+        INVALID_ARGUMENT: an id or the settings are not valid.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -104,6 +225,51 @@ def add_StoreServiceServicer_to_server(servicer, server):
                     request_deserializer=posewire_dot_v1_dot_store__service__pb2.ReviewIncidentRequest.FromString,
                     response_serializer=posewire_dot_v1_dot_store__service__pb2.ReviewIncidentResponse.SerializeToString,
             ),
+            'ListSites': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSites,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.ListSitesRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.ListSitesResponse.SerializeToString,
+            ),
+            'ListCameras': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListCameras,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.ListCamerasRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.ListCamerasResponse.SerializeToString,
+            ),
+            'ListScores': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListScores,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.ListScoresRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.ListScoresResponse.SerializeToString,
+            ),
+            'ApplySettings': grpc.unary_unary_rpc_method_handler(
+                    servicer.ApplySettings,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.ApplySettingsRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.ApplySettingsResponse.SerializeToString,
+            ),
+            'RollBackSettings': grpc.unary_unary_rpc_method_handler(
+                    servicer.RollBackSettings,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.RollBackSettingsRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.RollBackSettingsResponse.SerializeToString,
+            ),
+            'ListRevisions': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRevisions,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.ListRevisionsRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.ListRevisionsResponse.SerializeToString,
+            ),
+            'GetRevision': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRevision,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.GetRevisionRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.GetRevisionResponse.SerializeToString,
+            ),
+            'GetModel': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetModel,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.GetModelRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.GetModelResponse.SerializeToString,
+            ),
+            'CheckIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckIn,
+                    request_deserializer=posewire_dot_v1_dot_store__service__pb2.CheckInRequest.FromString,
+                    response_serializer=posewire_dot_v1_dot_store__service__pb2.CheckInResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'posewire.v1.StoreService', rpc_method_handlers)
@@ -113,7 +279,7 @@ def add_StoreServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class StoreService:
-    """The database's only door.
+    """The database's only door. Any call gives UNAVAILABLE while the database cannot be reached.
     """
 
     @staticmethod
@@ -187,6 +353,249 @@ class StoreService:
             '/posewire.v1.StoreService/ReviewIncident',
             posewire_dot_v1_dot_store__service__pb2.ReviewIncidentRequest.SerializeToString,
             posewire_dot_v1_dot_store__service__pb2.ReviewIncidentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSites(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/ListSites',
+            posewire_dot_v1_dot_store__service__pb2.ListSitesRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.ListSitesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListCameras(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/ListCameras',
+            posewire_dot_v1_dot_store__service__pb2.ListCamerasRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.ListCamerasResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListScores(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/ListScores',
+            posewire_dot_v1_dot_store__service__pb2.ListScoresRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.ListScoresResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ApplySettings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/ApplySettings',
+            posewire_dot_v1_dot_store__service__pb2.ApplySettingsRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.ApplySettingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RollBackSettings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/RollBackSettings',
+            posewire_dot_v1_dot_store__service__pb2.RollBackSettingsRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.RollBackSettingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRevisions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/ListRevisions',
+            posewire_dot_v1_dot_store__service__pb2.ListRevisionsRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.ListRevisionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRevision(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/GetRevision',
+            posewire_dot_v1_dot_store__service__pb2.GetRevisionRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.GetRevisionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetModel(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/GetModel',
+            posewire_dot_v1_dot_store__service__pb2.GetModelRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.GetModelResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/posewire.v1.StoreService/CheckIn',
+            posewire_dot_v1_dot_store__service__pb2.CheckInRequest.SerializeToString,
+            posewire_dot_v1_dot_store__service__pb2.CheckInResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class StoreServiceStub:
-    """The database's only door."""
+    """The database's only door. Any call gives UNAVAILABLE while the database cannot be reached."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -44,6 +44,7 @@ class StoreServiceStub:
     INVALID_ARGUMENT: the cursor is not one that a response gave.
     OUT_OF_RANGE: what follows the cursor is no longer kept.
     RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+    UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
     """
     ReviewIncident: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ReviewIncidentRequest, _store_service_pb2.ReviewIncidentResponse]
     """Records a verdict, or holds or releases an incident.
@@ -51,10 +52,46 @@ class StoreServiceStub:
     NOT_FOUND: there is no such incident, or it has expired.
     INVALID_ARGUMENT: a verdict has no reviewer, or the call asks for nothing.
     """
+    ListSites: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ListSitesRequest, _store_service_pb2.ListSitesResponse]
+    """Lists every site that has settings."""
+    ListCameras: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ListCamerasRequest, _store_service_pb2.ListCamerasResponse]
+    """Lists cameras with their health."""
+    ListScores: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ListScoresRequest, _store_service_pb2.ListScoresResponse]
+    """Lists one camera's stored scores, oldest first, and the gaps among them.
+
+    INVALID_ARGUMENT: the site or camera is missing, or the page token is not one that a response gave.
+    """
+    ApplySettings: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ApplySettingsRequest, _store_service_pb2.ApplySettingsResponse]
+    """Changes the settings of one site or many, all or none. Gates take them up within seconds.
+
+    INVALID_ARGUMENT: the settings or the model are not valid.
+    """
+    RollBackSettings: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.RollBackSettingsRequest, _store_service_pb2.RollBackSettingsResponse]
+    """Makes earlier settings current again, as a new revision, for all of the sites or none.
+
+    NOT_FOUND: a site has no such revision.
+    """
+    ListRevisions: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ListRevisionsRequest, _store_service_pb2.ListRevisionsResponse]
+    """Lists a site's revisions, newest first, at most 100."""
+    GetRevision: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.GetRevisionRequest, _store_service_pb2.GetRevisionResponse]
+    """Gives one revision.
+
+    NOT_FOUND: the site has no such revision.
+    """
+    GetModel: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.GetModelRequest, _store_service_pb2.GetModelResponse]
+    """Gives a normality model that a revision names.
+
+    NOT_FOUND: there is no such version.
+    """
+    CheckIn: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.CheckInRequest, _store_service_pb2.CheckInResponse]
+    """Takes a gate's status, and gives it the time and its site's current revision.
+
+    INVALID_ARGUMENT: an id or the settings are not valid.
+    """
 
 @_typing.type_check_only
 class StoreServiceAsyncStub(StoreServiceStub):
-    """The database's only door."""
+    """The database's only door. Any call gives UNAVAILABLE while the database cannot be reached."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListIncidents: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ListIncidentsRequest, _store_service_pb2.ListIncidentsResponse]  # type: ignore[assignment]
@@ -68,6 +105,7 @@ class StoreServiceAsyncStub(StoreServiceStub):
     INVALID_ARGUMENT: the cursor is not one that a response gave.
     OUT_OF_RANGE: what follows the cursor is no longer kept.
     RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+    UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
     """
     ReviewIncident: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ReviewIncidentRequest, _store_service_pb2.ReviewIncidentResponse]  # type: ignore[assignment]
     """Records a verdict, or holds or releases an incident.
@@ -75,9 +113,45 @@ class StoreServiceAsyncStub(StoreServiceStub):
     NOT_FOUND: there is no such incident, or it has expired.
     INVALID_ARGUMENT: a verdict has no reviewer, or the call asks for nothing.
     """
+    ListSites: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ListSitesRequest, _store_service_pb2.ListSitesResponse]  # type: ignore[assignment]
+    """Lists every site that has settings."""
+    ListCameras: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ListCamerasRequest, _store_service_pb2.ListCamerasResponse]  # type: ignore[assignment]
+    """Lists cameras with their health."""
+    ListScores: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ListScoresRequest, _store_service_pb2.ListScoresResponse]  # type: ignore[assignment]
+    """Lists one camera's stored scores, oldest first, and the gaps among them.
+
+    INVALID_ARGUMENT: the site or camera is missing, or the page token is not one that a response gave.
+    """
+    ApplySettings: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ApplySettingsRequest, _store_service_pb2.ApplySettingsResponse]  # type: ignore[assignment]
+    """Changes the settings of one site or many, all or none. Gates take them up within seconds.
+
+    INVALID_ARGUMENT: the settings or the model are not valid.
+    """
+    RollBackSettings: _aio.UnaryUnaryMultiCallable[_store_service_pb2.RollBackSettingsRequest, _store_service_pb2.RollBackSettingsResponse]  # type: ignore[assignment]
+    """Makes earlier settings current again, as a new revision, for all of the sites or none.
+
+    NOT_FOUND: a site has no such revision.
+    """
+    ListRevisions: _aio.UnaryUnaryMultiCallable[_store_service_pb2.ListRevisionsRequest, _store_service_pb2.ListRevisionsResponse]  # type: ignore[assignment]
+    """Lists a site's revisions, newest first, at most 100."""
+    GetRevision: _aio.UnaryUnaryMultiCallable[_store_service_pb2.GetRevisionRequest, _store_service_pb2.GetRevisionResponse]  # type: ignore[assignment]
+    """Gives one revision.
+
+    NOT_FOUND: the site has no such revision.
+    """
+    GetModel: _aio.UnaryUnaryMultiCallable[_store_service_pb2.GetModelRequest, _store_service_pb2.GetModelResponse]  # type: ignore[assignment]
+    """Gives a normality model that a revision names.
+
+    NOT_FOUND: there is no such version.
+    """
+    CheckIn: _aio.UnaryUnaryMultiCallable[_store_service_pb2.CheckInRequest, _store_service_pb2.CheckInResponse]  # type: ignore[assignment]
+    """Takes a gate's status, and gives it the time and its site's current revision.
+
+    INVALID_ARGUMENT: an id or the settings are not valid.
+    """
 
 class StoreServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The database's only door."""
+    """The database's only door. Any call gives UNAVAILABLE while the database cannot be reached."""
 
     @_abc_1.abstractmethod
     def ListIncidents(
@@ -101,6 +175,7 @@ class StoreServiceServicer(metaclass=_abc_1.ABCMeta):
         INVALID_ARGUMENT: the cursor is not one that a response gave.
         OUT_OF_RANGE: what follows the cursor is no longer kept.
         RESOURCE_EXHAUSTED: the reader fell too far behind, or the server has too many streams. Resume from the cursor.
+        UNAVAILABLE: the server is stopping, or cannot reach the broker. Resume from the cursor, on any replica.
         """
 
     @_abc_1.abstractmethod
@@ -113,6 +188,96 @@ class StoreServiceServicer(metaclass=_abc_1.ABCMeta):
 
         NOT_FOUND: there is no such incident, or it has expired.
         INVALID_ARGUMENT: a verdict has no reviewer, or the call asks for nothing.
+        """
+
+    @_abc_1.abstractmethod
+    def ListSites(
+        self,
+        request: _store_service_pb2.ListSitesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.ListSitesResponse, _abc.Awaitable[_store_service_pb2.ListSitesResponse]]:
+        """Lists every site that has settings."""
+
+    @_abc_1.abstractmethod
+    def ListCameras(
+        self,
+        request: _store_service_pb2.ListCamerasRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.ListCamerasResponse, _abc.Awaitable[_store_service_pb2.ListCamerasResponse]]:
+        """Lists cameras with their health."""
+
+    @_abc_1.abstractmethod
+    def ListScores(
+        self,
+        request: _store_service_pb2.ListScoresRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.ListScoresResponse, _abc.Awaitable[_store_service_pb2.ListScoresResponse]]:
+        """Lists one camera's stored scores, oldest first, and the gaps among them.
+
+        INVALID_ARGUMENT: the site or camera is missing, or the page token is not one that a response gave.
+        """
+
+    @_abc_1.abstractmethod
+    def ApplySettings(
+        self,
+        request: _store_service_pb2.ApplySettingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.ApplySettingsResponse, _abc.Awaitable[_store_service_pb2.ApplySettingsResponse]]:
+        """Changes the settings of one site or many, all or none. Gates take them up within seconds.
+
+        INVALID_ARGUMENT: the settings or the model are not valid.
+        """
+
+    @_abc_1.abstractmethod
+    def RollBackSettings(
+        self,
+        request: _store_service_pb2.RollBackSettingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.RollBackSettingsResponse, _abc.Awaitable[_store_service_pb2.RollBackSettingsResponse]]:
+        """Makes earlier settings current again, as a new revision, for all of the sites or none.
+
+        NOT_FOUND: a site has no such revision.
+        """
+
+    @_abc_1.abstractmethod
+    def ListRevisions(
+        self,
+        request: _store_service_pb2.ListRevisionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.ListRevisionsResponse, _abc.Awaitable[_store_service_pb2.ListRevisionsResponse]]:
+        """Lists a site's revisions, newest first, at most 100."""
+
+    @_abc_1.abstractmethod
+    def GetRevision(
+        self,
+        request: _store_service_pb2.GetRevisionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.GetRevisionResponse, _abc.Awaitable[_store_service_pb2.GetRevisionResponse]]:
+        """Gives one revision.
+
+        NOT_FOUND: the site has no such revision.
+        """
+
+    @_abc_1.abstractmethod
+    def GetModel(
+        self,
+        request: _store_service_pb2.GetModelRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.GetModelResponse, _abc.Awaitable[_store_service_pb2.GetModelResponse]]:
+        """Gives a normality model that a revision names.
+
+        NOT_FOUND: there is no such version.
+        """
+
+    @_abc_1.abstractmethod
+    def CheckIn(
+        self,
+        request: _store_service_pb2.CheckInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_store_service_pb2.CheckInResponse, _abc.Awaitable[_store_service_pb2.CheckInResponse]]:
+        """Takes a gate's status, and gives it the time and its site's current revision.
+
+        INVALID_ARGUMENT: an id or the settings are not valid.
         """
 
 def add_StoreServiceServicer_to_server(servicer: StoreServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `open_database` hands it a connection that is already in a transaction."""
+"""Alembic's entry point. `migrate` hands it a connection that is already in a transaction."""
 
 from alembic import context
 

@@ -24,12 +24,37 @@ def upgrade() -> None:
         sa.Column("ended", sa.Boolean(), nullable=False),
         sa.Column("frames", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("poses", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("lost_messages", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.PrimaryKeyConstraint("epoch_id"),
     )
     with op.batch_alter_table("epochs", schema=None) as batch_op:
         batch_op.create_index("ix_epochs_camera", ["site", "camera", "opened_us"], unique=False)
         batch_op.create_index(batch_op.f("ix_epochs_expires_us"), ["expires_us"], unique=False)
 
+    op.create_table(
+        "gaps",
+        sa.Column("expires_us", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("epoch_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("position", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("start_us", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("end_us", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("messages", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("epoch_id", "position"),
+    )
+    with op.batch_alter_table("gaps", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_gaps_expires_us"), ["expires_us"], unique=False)
+
+    op.create_table(
+        "gates",
+        sa.Column("site", sa.String(), nullable=False),
+        sa.Column("cameras", sa.JSON(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("clock_us", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("spooled_messages", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("dropped_messages", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("checked_in_us", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("site"),
+    )
     op.create_table(
         "incidents",
         sa.Column("expires_us", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -64,6 +89,19 @@ def upgrade() -> None:
         )
         batch_op.create_index("ix_incidents_start", ["start_us", "id"], unique=False)
 
+    op.create_table(
+        "models",
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("version"),
+    )
+    op.create_table(
+        "offsets",
+        sa.Column("topic", sa.String(), nullable=False),
+        sa.Column("partition", sa.Integer(), nullable=False),
+        sa.Column("next_offset", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.PrimaryKeyConstraint("topic", "partition"),
+    )
     op.create_table(
         "scores",
         sa.Column("expires_us", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -150,7 +188,7 @@ def upgrade() -> None:
         sa.Column("height", sa.Double(), nullable=False),
         sa.Column("pace", sa.Double(), nullable=False),
         sa.Column("confidence", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("epoch_id", "track"),
+        sa.PrimaryKeyConstraint("epoch_id", "track", "start_us"),
     )
     with op.batch_alter_table("visits", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_visits_expires_us"), ["expires_us"], unique=False)

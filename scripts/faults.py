@@ -1,0 +1,256 @@
+"""`make faults SEED=N`: breaks a real deployment at random while cameras stream, and checks that it changed nothing.
+
+The reference is the same input through the embedded stages and SQLite. Only the revision on each message is taken
+from the faulted run, since that depends on when a settings change reached a gate.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from kafka import TopicPartition
+
+from posewire.core.clock import now_us
+from posewire.core.errors import Unavailable
+from posewire.core.message import Batch, Camera, Message
+from posewire.core.relay import relay
+from posewire.core.settings import CameraSettings
+from posewire.gate.stage import Gate
+from posewire.normality.model import fetched_models
+from posewire.normality.stage import Normality
+from posewire.runtime import broker
+from posewire.runtime.clients import GateClient
+from posewire.signals.stage import Signals
+from posewire.simulator import simulate
+from posewire.store.database import open_database
+from posewire.store.writing import write
+from posewire.tracking.stage import Tracking
+from posewire_client.v1.pose_pb2 import PoseBatch
+from posewire_client.v1.store_service_pb2 import ApplySettingsRequest
+from scripts.rig.deployment import WORKERS, Deployment
+from scripts.rig.processes import Missing, wait_until
+from scripts.rig.servers import Kafka, Postgres
+from scripts.rig.tables import WALL_CLOCK, dump
+from scripts.rig.watching import Watcher
+
+SITES, CAMERAS = ("north", "south"), ("aisle-1", "aisle-2", "aisle-3")
+EPOCH_SECONDS = 45
+DECK = ["kill"] * 5 + [
+    "kill gate",
+    "restart",
+    "add",
+    "remove",
+    "freeze",
+    "kill broker",
+    "crash database",
+    "settings",
+    "settings",
+]
+
+
+class Saboteur:
+    """Deals from a shuffled deck, so that every kind of fault comes up in each round."""
+
+    def __init__(self, seed: int, deployment: Deployment, kafka: Kafka, postgres: Postgres) -> None:
+        self._random, self._deployment, self._kafka, self._postgres = random.Random(seed), deployment, kafka, postgres
+        self._spares = {name: deployment.add(name) for name in WORKERS}
+        self._thaws: list[threading.Timer] = []
+        self._ended: set[Any] = set(self._spares.values())
+
+    def run(self, faults: int) -> Counter[str]:
+        dealt = [fault for _ in range(0, faults, len(DECK)) for fault in self._random.sample(DECK, len(DECK))][:faults]
+        victims = iter([name for _ in dealt for name in self._random.sample(WORKERS, len(WORKERS))])
+        for number, fault in enumerate(dealt, 1):
+            time.sleep(self._random.uniform(0.5, 5))
+            self.check_survivors()
+            print(f"{number:>3}. {fault} {self._strike(fault, victims)}", flush=True)
+        for thaw in self._thaws:
+            thaw.join()
+        return Counter(dealt)
+
+    def check_survivors(self) -> None:
+        for replica in self._deployment.replicas:
+            if replica not in self._ended:
+                replica.wait_for(lambda: True, "to be running")
+
+    def _strike(self, fault: str, victims: Iterator[str]) -> str:
+        choose, pause = self._random.choice, self._random.uniform(0, 3)
+        if fault == "settings":
+            sites = self._random.sample(SITES, choose([1, 2]))
+            changes = {
+                "signals": {"dwell_seconds": choose([3, 5, 8])},
+                "incidents": {"threshold": choose([50, 65, 80])},
+            }
+            wait_until(
+                lambda: self._applies(ApplySettingsRequest(sites=sites, changes=json.dumps(changes))), "the store"
+            )
+            return " and ".join(sites)
+        if fault in ("kill broker", "crash database"):
+            server = self._kafka if fault == "kill broker" else self._postgres
+            server.stop(signal.SIGKILL) if server is self._kafka else self._postgres.crash()
+            time.sleep(pause)
+            server.start()
+            return ""
+        name = next(victims)
+        if fault == "kill gate":
+            replica = self._deployment.gates[choose(SITES)]
+        else:
+            replica = self._spares[name] if fault in ("add", "remove") else self._deployment.services[name]
+        if fault == "remove" and (running := [spare for spare in self._spares.values() if spare.running]):
+            replica = choose(running)
+        if fault == "freeze":  # past its session, so that it wakes as an old owner, with a spare to take over
+            self._ended.discard(self._spares[name].start())
+            os.kill(replica.pid, signal.SIGSTOP)
+            self._thaws.append(threading.Timer(12, _thaw, [replica.pid]))
+            self._thaws[-1].start()
+        elif fault != "add":
+            replica.stop(signal.SIGKILL if fault.startswith("kill") else signal.SIGTERM)
+            self._ended.add(replica)
+            time.sleep(pause)
+        if fault != "remove":
+            self._ended.discard(replica.start())
+        return replica.log.stem
+
+    def _applies(self, request: ApplySettingsRequest) -> bool:
+        with contextlib.suppress(Unavailable):
+            return bool(self._deployment.store.call(request))
+        return False
+
+
+def _thaw(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGCONT)
+
+
+def stream(seed: int, site: str, address: str, done: threading.Event) -> Batch:
+    """Epoch after epoch until `done`, in real time. Returns all that was sent."""
+    gate, sent, number = GateClient(address, 300, threading.Event()), [], 0
+
+    def deliver(batch: Batch) -> None:
+        gate.take(batch)
+        sent.extend(batch)
+
+    while not done.is_set():
+        number += 1
+        scenes = [simulate(seed * 10_000 + 2 * number + SITES.index(site), name, EPOCH_SECONDS) for name in CAMERAS]
+        recordings = [scene.recording(now_us()) for scene in scenes]
+        cut = [replace(r, frames=takewhile(lambda _: not done.is_set(), r.frames)) for r in recordings]
+        relay(cut, site, deliver, threading.Event(), realtime=True)
+    return sent
+
+
+def _place(message: Any) -> tuple[str, str, int, int]:
+    return message.header.site, message.header.camera, message.header.epoch, message.header.position
+
+
+def stamped_revisions(deployment: Deployment, count: int) -> dict[tuple[str, str, int, int], int]:
+    kafka, revisions, deadline = deployment.kafka, {}, time.monotonic() + 180
+    while len(revisions) < count:
+        with contextlib.suppress(Unavailable), broker.consumer(kafka) as consumer:
+            consumer.assign([TopicPartition(kafka.prefix + "poses", n) for n in range(kafka.partitions)])
+            while len(revisions) < count and time.monotonic() < deadline:
+                for record in (record for records in consumer.poll(500).values() for record in records):
+                    batch = PoseBatch.FromString(record.value)
+                    revisions.setdefault(_place(batch), batch.stamp.revision)
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{count - len(revisions)} messages that a gate took never reached the broker")
+    return revisions
+
+
+def reference(deployment: Deployment, sent: Batch, path: Path) -> tuple[dict[str, Any], dict[Camera, list[Any]]]:
+    """The rows, and each camera's scores, with no broker and no fault."""
+    stamps, revisions = stamped_revisions(deployment, len(sent)), deployment.store.revisions
+    wait_until(lambda: deployment.services["store"].is_healthy(), "the store")
+    gate = Gate({message.camera: CameraSettings() for message in sent})
+    batch = [out for message in sent for out in gate.admit(message, now_us(), stamps[_place(message)], revisions)]
+    for stage in (Tracking(), Normality(fetched_models(deployment.store.model)), Signals()):
+        batch = stage.process(batch, revisions)
+    write(engine := open_database(str(path)), batch, revisions)
+    scores = defaultdict(list)
+    for message in batch:
+        scores[message.camera] += _scores_of(message)
+    return dump(engine, WALL_CLOCK), scores
+
+
+def _scores_of(message: Message) -> list[Any]:
+    times = message.header.anchor_us + message.each_row("time_us")
+    return list(
+        zip(times.tolist(), message.tracks["track"].tolist(), map(repr, message.scores["score"].tolist()), strict=True)
+    )
+
+
+def fault_run(seed: int, faults: int, folder: Path) -> bool:
+    sites = {site: {name: CameraSettings(zones=simulate(seed, name, 1).zones) for name in CAMERAS} for site in SITES}
+    watched, done = defaultdict(list), threading.Event()
+
+    def on_scores(scores: Any) -> None:
+        watched[Camera(scores.site, scores.camera)] += zip(
+            scores.time_us, scores.track, map(repr, scores.score), strict=True
+        )
+
+    with (
+        Kafka(folder) as kafka,
+        Postgres(folder) as postgres,
+        Deployment(
+            folder, postgres.create("faults"), sites, {"brokers": [kafka.address], "partitions": 4}
+        ) as deployment,
+        Watcher(deployment, on_scores) as watcher,
+        ThreadPoolExecutor() as pool,
+    ):
+        saboteur = Saboteur(seed, deployment, kafka, postgres)
+        streams = [pool.submit(stream, seed, site, deployment.gates[site].address, done) for site in SITES]
+        try:
+            dealt = saboteur.run(faults)
+        finally:
+            done.set()
+        sent = [message for future in streams for message in future.result()]
+        rows, scores = reference(deployment, sent, folder / "reference.db")
+        engine = open_database(deployment.database)
+        with contextlib.suppress(TimeoutError):
+            wait_until(
+                lambda: dump(engine, WALL_CLOCK)["epochs"] == rows["epochs"] and watched == scores, "the services"
+            )
+        stored = dump(engine, WALL_CLOCK)
+        engine.dispose()
+        saboteur.check_survivors()
+
+    kinds = ", ".join(f"{count} {name}" for name, count in sorted(dealt.items()))
+    print(f"\n{len(sent):,} messages, and {faults} faults: {kinds}")
+    sameness = {f"{len(rows[name]):,} {name}": _unordered(stored[name]) == _unordered(rows[name]) for name in rows}
+    sameness[f"{sum(map(len, scores.values())):,} watched scores, over {watcher.streams} streams"] = watched == scores
+    for name, same in sameness.items():
+        print(f"{'same' if same else 'DIFFERENT':<10}{name}")
+    return all(sameness.values()) and bool(rows["signals"])
+
+
+def _unordered(rows: list[dict[str, Any]]) -> list[str]:
+    return sorted(json.dumps(row, sort_keys=True) for row in rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--faults", type=int, default=4 * len(DECK))
+    arguments, scratch = parser.parse_args(), Path(tempfile.mkdtemp(prefix="posewire-faults-"))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(f"Logs are in {scratch}, and stay there if the run fails.", flush=True)
+    try:
+        passed = fault_run(arguments.seed, arguments.faults, scratch)
+    except Missing as error:
+        sys.exit(str(error))
+    sys.exit(shutil.rmtree(scratch) if passed else 1)

@@ -1,0 +1,1 @@
+"""Real Kafka, PostgreSQL and Posewire services as processes on loopback, for tests, benchmarks and `make stack`."""

@@ -1,0 +1,77 @@
+"""`posewire serve` and `posewire topics`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from posewire.cli.options import ConfigFile, Store
+from posewire.cli.terminal import stop_on_interrupt
+
+
+class Service(StrEnum):
+    GATE = "gate"
+    TRACKING = "tracking"
+    NORMALITY = "normality"
+    SIGNALS = "signals"
+    STORE = "store"
+
+
+def serve(
+    service: Annotated[Service, typer.Argument(help="The service to run.")],
+    config_file: ConfigFile = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Where to serve gRPC. Default: ports 50051 to 50055.")
+    ] = None,
+    metrics: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT", help="Where to serve metrics. Default: ports 9051 to 9055, or any with --listen."
+        ),
+    ] = None,
+    store: Store = None,
+) -> None:
+    """Run one service, joined to the others by Kafka. SIGTERM drains and stops it."""
+    from posewire.core.config import load_config
+    from posewire.runtime.broker import client_options
+    from posewire.runtime.process import serve_stage
+
+    config = load_config(config_file, listen=listen, metrics=metrics, store=store)
+    client_options(config.kafka)
+    with stop_on_interrupt() as stop:
+        match service:
+            case Service.GATE:
+                from posewire.gate.process import serve_gate
+
+                serve_gate(config, stop)
+            case Service.TRACKING:
+                from posewire.tracking.service import TrackingService
+
+                serve_stage(service, config, lambda store, source: TrackingService(store.revisions, source), stop)
+            case Service.NORMALITY:
+                from posewire.normality.service import NormalityService
+
+                serve_stage(
+                    service, config, lambda store, source: NormalityService(store.revisions, source, store.model), stop
+                )
+            case Service.SIGNALS:
+                from posewire.signals.service import SignalsService
+
+                serve_stage(service, config, lambda store, source: SignalsService(store.revisions, source), stop)
+            case Service.STORE:
+                from posewire.embedded.models import known_models
+                from posewire.store.process import serve_store
+
+                serve_store(config, known_models(config), stop)
+
+
+def topics(config_file: ConfigFile = None) -> None:
+    """Create the Kafka topics, or bring their retention into line with the configuration."""
+    from posewire.core.config import load_config
+    from posewire.runtime.topics import create_topics, wanted
+
+    kafka = load_config(config_file).kafka
+    found = create_topics(kafka)
+    for name in wanted(kafka):
+        changed = f"changed {', '.join(found.differing[name])}" if name in found.differing else "as wanted"
+        print(f"{name}: {'created' if name in found.missing else changed}")

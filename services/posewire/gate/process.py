@@ -1,0 +1,65 @@
+"""The gate as a process of its own: ingest, the spool, and the link to the broker."""
+
+import threading
+
+from posewire.core.config import Config
+from posewire.core.errors import InputError, Unavailable
+from posewire.core.message import Batch, Camera
+from posewire.core.settings import Settings
+from posewire.core.wire import encode
+from posewire.gate.service import GateService
+from posewire.gate.spool import Spool, Spooled
+from posewire.gate.stage import Gate
+from posewire.gate.standing import Standing
+from posewire.gate.uplink import Uplink
+from posewire.runtime import metrics, snapshots
+from posewire.runtime.health import Pulse, persist
+from posewire.runtime.process import serve
+from posewire.runtime.records import key_of
+from posewire_client.v1.pose_pb2 import PoseBatch
+
+_EXPIRE_EVERY_SECONDS = 60
+
+
+def serve_gate(config: Config, stop: threading.Event) -> None:
+    if not config.cameras:
+        raise InputError("the gate lets through only the cameras in its configuration: add a [cameras.NAME] section")
+    gate = Gate({Camera(config.site, name): camera for name, camera in config.cameras.items()})
+    spool = Spool(config.gate.spool, round(config.gate.spool_megabytes * 2**20))
+    standing = Standing(config, spool)
+    uplink = Uplink(config.kafka, spool, standing.clock)
+    metrics.LAG.set_function(lambda: spool.count)
+
+    def reload() -> None:
+        for camera in list(gate.places):
+            gate.forget(camera)
+        for saved in spool.notes(f"state/{config.site}/"):
+            snapshots.restore(gate, saved)
+
+    def publish(batch: Batch) -> None:
+        """A message is on disk before the source hears that it was taken."""
+        messages = [
+            Spooled(key_of(m.camera), m.stamp.received_us, m.header.last, encode(m, PoseBatch).SerializeToString())
+            for m in batch
+        ]
+        cameras = {message.camera for message in batch}
+        try:
+            spool.append(messages, {f"state/{c.site}/{c.name}": snapshots.snapshot(gate, [c]) for c in cameras})
+        except Unavailable:
+            reload()  # or the source's next try would look like a repeat
+            raise
+
+    reload()
+    gate.warm(Settings(model=""))
+    service = GateService(gate, standing.revision, standing.revisions, publish, standing.clock)
+
+    def keep_house(finish: threading.Event) -> None:
+        spool.expire(standing.clock() - config.kafka.retention_us)
+        for _ in range(_EXPIRE_EVERY_SECONDS):
+            if finish.wait(1):
+                return
+            service.end_silent()
+
+    jobs = [standing.run, uplink.run, lambda finish: persist(lambda: keep_house(finish), Pulse("spool"), finish)]
+    # Ready without the broker: taking messages while the link is down is what the spool is for.
+    serve("gate", config, service, jobs, [uplink.pulse, standing.pulse], stop, ready=standing.__bool__)

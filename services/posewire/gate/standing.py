@@ -1,0 +1,81 @@
+"""What a separate gate learns from the store: its site's current revision, and the time."""
+
+import logging
+import threading
+
+from posewire.core.clock import CLOCK_TOLERANCE_US, now_us
+from posewire.core.config import Config
+from posewire.core.errors import Unavailable
+from posewire.core.settings import Choices, Settings
+from posewire.gate.spool import Spool
+from posewire.runtime import metrics
+from posewire.runtime.clients import StoreClient
+from posewire.runtime.health import Pulse, persist
+from posewire_client.v1.site_pb2 import GateStatus, Revision
+from posewire_client.v1.store_service_pb2 import CheckInRequest
+
+_EVERY_SECONDS = 2
+_log = logging.getLogger(__name__)
+
+
+class Standing:
+    """The latest revision is kept in the spool, so a gate that cannot reach the store goes on with it."""
+
+    def __init__(self, config: Config, spool: Spool) -> None:
+        self._config, self._spool, self._store = config, spool, StoreClient(config.addresses.store)
+        self._note = f"revision/{config.site}/"
+        self._revision, self._settings, self._offset_us = Revision(), dict[int, Settings](), 0
+        self.pulse = Pulse("store")
+        for saved in spool.notes(self._note):
+            self._take(Revision.FromString(saved))
+
+    def __bool__(self) -> bool:
+        return bool(self._revision.revision)
+
+    def revision(self, site: str) -> int:
+        if not self:
+            raise Unavailable("the gate has no settings until it has reached the store once")
+        return self._revision.revision
+
+    def revisions(self, site: str, revision: int) -> Settings:
+        return self._settings[revision]
+
+    def clock(self) -> int:
+        """The store's time, if the site's is off. Retention counts from it, so a wrong one would delete or hoard."""
+        return now_us() - self._offset_us
+
+    def run(self, stop: threading.Event) -> None:
+        def attempt() -> None:
+            self._check_in()
+            stop.wait(_EVERY_SECONDS - 1)
+
+        persist(attempt, self.pulse, stop)
+
+    def _check_in(self) -> None:
+        config, spool, sent_us = self._config, self._spool, now_us()
+        status = GateStatus(
+            site=config.site, cameras=config.cameras, revision=self._revision.revision, clock_us=sent_us
+        )
+        status.spooled_messages, status.dropped_messages = spool.count, spool.dropped
+        first = "" if self.pulse else config.as_changes()
+        reply = self._store.call(CheckInRequest(status=status, first_settings=first), seconds=3)
+        offset_us = (sent_us + now_us()) // 2 - reply.clock_us
+        metrics.CLOCK_OFFSET.set(offset_us / 1e6)
+        if abs(offset_us - self._offset_us) > CLOCK_TOLERANCE_US:
+            self._offset_us = offset_us if abs(offset_us) > CLOCK_TOLERANCE_US else 0
+            _log.warning("This machine's clock is %+.1f s from the store's", offset_us / 1e6)
+        if reply.revision != self._revision:
+            spool.append([], {self._note: reply.revision.SerializeToString()})
+            self._take(reply.revision)
+        self.pulse.beat()
+
+    def _take(self, revision: Revision) -> None:
+        settings = Settings.model_validate_json(revision.settings)
+        previous = {number: known for number, known in self._settings.items() if number == self._revision.revision}
+        self._settings, self._revision = previous | {revision.revision: settings}, revision
+        _log.info("Stamping revision %d", revision.revision)
+        if (
+            settings.changed(Choices.model_validate_json(self._config.as_changes())).model_dump()
+            != settings.model_dump()
+        ):
+            _log.info("Only the masks in this gate's file apply at once; for the rest, run `posewire settings apply`")

@@ -1,0 +1,57 @@
+"""A stage called directly, on the caller's own data. Each call has a stage of its own, and leaves nothing behind."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+from posewire.core.errors import InputError
+from posewire.core.limits import MAX_CAMERAS_IN_A_CALL
+from posewire.core.message import Camera
+from posewire.core.settings import Revisions, Settings
+from posewire.core.stage import Stage
+from posewire.core.wire import AnyBatch, encode, receive
+from posewire.runtime.server import Context
+
+_DEFAULTS = Settings(model="")
+
+
+def or_defaults(revisions: Revisions) -> Revisions:
+    """Revision 0 is the defaults, for any site."""
+    return lambda site, revision: revisions(site, revision) if revision else _DEFAULTS
+
+
+class Direct:
+    def __init__(
+        self, make_stage: Callable[[], Stage], revisions: Revisions, kind: type[AnyBatch], unary: Any, stream: Any
+    ) -> None:
+        self._make_stage, self._revisions, self._kind = make_stage, or_defaults(revisions), kind
+        self._unary_response, self._stream_response = unary, stream
+
+    async def unary(self, request: Any, context: Context) -> Any:
+        for batch in {(batch.header.site, batch.header.camera): batch for batch in request.batches}.values():
+            batch.header.last = True
+        return self._unary_response(batches=await asyncio.to_thread(self._run, self._make_stage(), {}, request.batches))
+
+    async def stream(self, requests: AsyncIterator[Any], context: Context) -> None:
+        stage, times = self._make_stage(), dict[Camera, tuple[int, int]]()
+        async for request in requests:
+            batches = await asyncio.to_thread(self._run, stage, times, request.batches)
+            await context.write(self._stream_response(batches=batches))
+
+    def _run(self, stage: Stage, times: dict[Camera, tuple[int, int]], batches: Sequence[AnyBatch]) -> list[AnyBatch]:
+        """`times` holds each open camera's epoch and latest frame time."""
+        output = []
+        for message in map(receive, batches):
+            camera, header = message.camera, message.header
+            epoch, latest_us = times.get(camera, (header.epoch, -1))
+            frame_times = message.frames["time_us"].tolist()
+            if epoch != header.epoch or (frame_times and frame_times[0] <= latest_us):
+                raise InputError("a camera's frame times must rise within one epoch, until a batch is marked last")
+            times[camera] = epoch, max([latest_us, *frame_times])
+            if len(times) > MAX_CAMERAS_IN_A_CALL:
+                raise InputError(f"one call may have {MAX_CAMERAS_IN_A_CALL} cameras open")
+            output += stage.process([message], self._revisions)
+            if header.last:
+                stage.forget(camera)
+                del times[camera]
+        return [encode(message, self._kind) for message in output]

@@ -1,0 +1,36 @@
+"""Prometheus metrics. A process runs one service, so they carry no service label, and none names a camera."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from posewire.core.clock import now_us
+from posewire.core.message import Batch
+
+_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
+
+MESSAGES = Counter("posewire_messages", "Messages handled.")
+FRAMES = Counter("posewire_frames", "Frames handled.")
+POSES = Counter("posewire_poses", "Poses handled.")
+DROPPED = Counter("posewire_dropped_messages", "Messages dropped.", ["reason"])
+REPEATED = Counter("posewire_repeated_messages", "Messages that arrived again, and were passed over.")
+FRAME_AGE = Histogram(
+    "posewire_frame_age_seconds", "The age of a batch's oldest frame once it was handled.", buckets=_SECONDS
+)
+STAGE_TIME = Histogram("posewire_stage_seconds", "Time in the stage or the database, for each batch.", buckets=_SECONDS)
+LAG = Gauge("posewire_lag_messages", "Messages that wait for this replica: in its partitions, or in the gate's spool.")
+PARTITIONS = Gauge("posewire_partitions", "Partitions that this replica owns.")
+READY = Gauge("posewire_ready", "1 if this dependency answers.", ["dependency"])
+STREAMS = Gauge("posewire_open_streams", "Open gRPC streams.")
+CLOCK_OFFSET = Gauge("posewire_clock_offset_seconds", "How far the gate's clock is ahead of the store's.")
+
+for _reason in ("poison", "expired", "spool_full", "refused"):
+    DROPPED.labels(_reason)
+
+
+def count(batch: Batch) -> None:
+    filled = [message for message in batch if len(message.frames)]
+    MESSAGES.inc(len(batch))
+    if filled:
+        FRAMES.inc(sum(len(message.frames) for message in filled))
+        POSES.inc(sum(max(len(message.poses), len(message.tracks)) for message in filled))
+        oldest_us = min(message.header.anchor_us + int(message.frames["time_us"][0]) for message in filled)
+        FRAME_AGE.observe(max(now_us() - oldest_us, 0) / 1e6)

@@ -1,0 +1,94 @@
+"""One service as a process: its server, its background jobs, and its way down."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from prometheus_client import start_http_server
+
+from posewire.core.config import PORTS, Config
+from posewire.core.errors import InputError
+from posewire.core.settings import Settings
+from posewire.runtime import metrics
+from posewire.runtime.addresses import listening_address
+from posewire.runtime.clients import StoreClient
+from posewire.runtime.feed import Feed, Source
+from posewire.runtime.health import Pulse
+from posewire.runtime.logs import log_json
+from posewire.runtime.server import Server
+from posewire.runtime.stage_work import stage_work
+from posewire.runtime.tail import Tail
+from posewire.runtime.topics import ROUTES
+from posewire.runtime.worker import Worker
+
+DRAIN_SECONDS = 20  # for all of shutdown
+_METRICS_PORTS_BELOW = 41_000  # gRPC on 50051 goes with metrics on 9051
+_log = logging.getLogger(__name__)
+
+
+def serve(
+    name: str,
+    config: Config,
+    servicer: object,
+    jobs: Sequence[Callable[[threading.Event], None]],
+    pulses: Sequence[Pulse],
+    stop: threading.Event,
+    ready: Callable[[], object] | None = None,
+    feed: Feed | None = None,
+) -> None:
+    """Run until `stop`. Ready, unless `ready` says otherwise, while every pulse beats.
+
+    On the way down, calls end first, so that the jobs finish all that was acknowledged.
+    """
+    address = listening_address(config.listen or f":{PORTS[name]}")
+    host, port = listening_address(
+        config.metrics or (":0" if config.listen else f":{PORTS[name] - _METRICS_PORTS_BELOW}")
+    )
+    log_json(name)
+    exporter, _ = start_http_server(port, host.strip("[]"))
+    checks: dict[str, Callable[[], object]] = {pulse.name: pulse.__bool__ for pulse in pulses}
+    for pulse in pulses:
+        metrics.READY.labels(pulse.name).set_function(pulse.__bool__)
+    finish, failed = threading.Event(), threading.Event()
+
+    def guarded(job: Callable[[threading.Event], None]) -> None:
+        try:
+            job(finish)
+        except Exception as error:
+            _log.critical("Stopping: %s", error, exc_info=not isinstance(error, InputError))
+            failed.set()
+            stop.set()
+
+    threads = [threading.Thread(target=guarded, args=[job], daemon=True) for job in jobs]
+    with Server(address, [servicer], checks | {"ready": ready or (lambda: all(pulses))}) as server:
+        _log.info("Serving", extra={"details": {"grpc": server.address, "metrics": f"{host}:{exporter.server_port}"}})
+        for thread in threads:
+            thread.start()
+        while not stop.wait(0.2):  # a signal's handler runs only when this thread wakes
+            pass
+        deadline = time.monotonic() + DRAIN_SECONDS
+        if feed:
+            feed.close()
+    finish.set()
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    _log.info("Stopped" if not any(thread.is_alive() for thread in threads) else "Stopped without draining")
+    sys.stderr.flush()
+    os._exit(int(failed.is_set()))  # at a normal exit, kafka-python would wait for a broker that may be gone
+
+
+def serve_stage(
+    name: str, config: Config, make_servicer: Callable[[StoreClient, Source], Any], stop: threading.Event
+) -> None:
+    """The servicer has a `feed`, and a `make_stage` that gives the plain object."""
+    store, (source, output) = StoreClient(config.addresses.store), ROUTES[name]
+    servicer = make_servicer(store, Tail(config.kafka, output, stop))
+    servicer.make_stage().warm(Settings(model=""))
+    work = partial(stage_work, config.kafka, name, servicer.make_stage, store.revisions, stop)
+    worker = Worker(config.kafka, name, source, work)
+    serve(name, config, servicer, [worker.run], [worker.pulse], stop, feed=servicer.feed)

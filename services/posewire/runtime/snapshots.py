@@ -1,0 +1,37 @@
+"""One partition's saved state: its cameras' arrays and the offset that they stand at, as compressed safetensors.
+
+State and offset travel together, so any snapshot is a right place to go on from, even a late one from an old owner.
+"""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import safetensors.numpy
+
+from posewire.core.arrays import Array
+from posewire.core.errors import InputError
+from posewire.core.message import Camera
+from posewire.core.stage import Stage
+
+
+def snapshot(stage: Stage, cameras: Iterable[Camera], offset: int = 0) -> bytes:
+    arrays = {f"{c.site}/{c.name}/{name}": array for c in cameras for name, array in stage.save(c).items()}
+    return zlib.compress(safetensors.numpy.save(arrays | {"offset": np.array([offset])}), 1)
+
+
+def restore(stage: Stage, content: bytes) -> tuple[list[Camera], int]:
+    """Put the cameras into the stage. Returns them, and the offset."""
+    saved: dict[Camera, dict[str, Array]] = defaultdict(dict)
+    try:
+        arrays = safetensors.numpy.load(zlib.decompress(content))
+        offset = int(arrays.pop("offset")[0])
+        for key, array in arrays.items():
+            site, camera, name = key.split("/")
+            saved[Camera(site, camera)][name] = array
+        for place, state in saved.items():
+            stage.restore(place, state)
+    except (zlib.error, safetensors.SafetensorError, LookupError, ValueError):
+        raise InputError("not a snapshot of this stage") from None
+    return list(saved), offset
