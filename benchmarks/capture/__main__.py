@@ -14,6 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.capture", description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}; all by default")
     parser.add_argument("--model", type=Path, default=data / "models" / "yolo26n-pose-test.pt")
+    parser.add_argument("--float32", action="store_true", help="race as on a processor without bfloat16")
     arguments = parser.parse_args()
     if unknown := set(arguments.jobs) - set(JOBS):
         parser.error(f"no such job: {', '.join(sorted(unknown))}")
@@ -24,7 +25,10 @@ def main() -> None:
     # Libraries size their thread pools and choose a device when they load, so these come before the import.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    from benchmarks.capture import tables
+    from benchmarks.capture import race, tables
+
+    if arguments.float32:
+        race.hold_to_float32()
 
     for name in arguments.jobs or JOBS:
         job = getattr(tables, name)

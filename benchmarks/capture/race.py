@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import openvino
 
 from benchmarks.capture.peers import RUNTIMES, Peer
 from benchmarks.capture.startup import prepare_shapes
@@ -33,6 +35,17 @@ class Run:
     @property
     def carried(self) -> float:
         return float(np.concatenate(self.frames)["carried"].mean())
+
+
+def hold_to_float32() -> None:
+    """Keep OpenVINO from using bfloat16 in this process, for capture and its peer alike."""
+    create = openvino.Core.__init__
+
+    def create_in_float32(core: Any) -> None:
+        create(core)
+        core.set_property("CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+
+    openvino.Core.__init__ = create_in_float32
 
 
 def race(path: Path, weights: Path, scratch: Path, larger: int | None = None) -> dict[str, Run]:

@@ -19,6 +19,7 @@ from posewire.core.errors import InputError
 
 EXPORT_VERSION = 1  # raise it when `checkpoint.export` writes something different
 MAX_SHAPES = 24  # compiled trunks held at once: every packed shape, and whole frames of several proportions
+COMPILED_FOR = ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES", "INFERENCE_PRECISION_HINT")
 ONE_THREAD = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
 
 
@@ -68,7 +69,7 @@ class CpuNetwork:
 
     def _prepare(self, height: int, width: int) -> Any:
         """An inference request for one shape. Loading a compiled trunk takes a third of the time of compiling it."""
-        processor = [self._core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        processor = [self._core.get_property("CPU", name) for name in COMPILED_FOR]
         build = hashlib.sha256(repr([openvino.get_version(), processor]).encode()).hexdigest()[:12]
         saved = self._folder / f"{height}x{width}-{build}.blob"
         with suppress(OSError, RuntimeError):
