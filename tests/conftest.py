@@ -1,9 +1,12 @@
 import hashlib
 import os
+import uuid
+from contextlib import contextmanager
 
 import pytest
 from hypothesis import settings
 
+from scripts.rig.processes import Missing
 from tests.data import ROOT
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -18,3 +21,47 @@ os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / _digest.hexdigest()[
 @pytest.fixture
 def store(tmp_path):
     return str(tmp_path / "posewire.db")
+
+
+@contextmanager
+def real(server, *arguments, **options):
+    """A real server. Where it is not installed, CI fails and a user's run skips."""
+    try:
+        made = server(*arguments, **options)
+    except Missing as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    with made:
+        yield made
+
+
+@pytest.fixture(scope="session")
+def start_server():
+    return real
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    from scripts.rig.servers import Kafka  # after NUMBA_CACHE_DIR is set
+
+    with real(Kafka, tmp_path_factory.mktemp("kafka")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    from scripts.rig.servers import Postgres
+
+    with real(Postgres, tmp_path_factory.mktemp("postgres")) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def engine(request, store):
+    """An empty store, on each database."""
+    from posewire.store.database import open_database
+
+    if request.param == "postgresql":
+        store = request.getfixturevalue("postgres").create(uuid.uuid4().hex)
+    engine = open_database(store)
+    yield engine
+    engine.dispose()

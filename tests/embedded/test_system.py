@@ -1,6 +1,5 @@
 """The embedded system, through its gRPC API."""
 
-import socket
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -10,23 +9,26 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from posewire.core.config import Config
-from posewire.core.errors import InputError
 from posewire.core.packing import pack
 from posewire.core.wire import encode
 from posewire.embedded.system import System
 from posewire.gate.service import SILENT_SECONDS
-from posewire.runtime.server import Server
 from posewire.store.database import open_database
+from posewire_client.v1 import normality_service_pb2 as normality_api
+from posewire_client.v1 import signals_service_pb2 as signals_api
 from posewire_client.v1 import store_service_pb2 as store_api
-from posewire_client.v1.gate_service_pb2 import IngestRequest
+from posewire_client.v1 import tracking_service_pb2 as tracking_api
+from posewire_client.v1.gate_service_pb2 import ConvertRequest, IngestRequest
 from posewire_client.v1.gate_service_pb2_grpc import GateServiceStub
-from posewire_client.v1.incident_pb2 import VERDICT_CONFIRMED
+from posewire_client.v1.incident_pb2 import VERDICT_CONFIRMED, FindingBatch
 from posewire_client.v1.normality_service_pb2 import WatchScoresRequest, WatchScoresResponse
 from posewire_client.v1.normality_service_pb2_grpc import NormalityServiceStub
 from posewire_client.v1.pose_pb2 import SkeletonBatch
 from posewire_client.v1.signals_service_pb2 import WatchSignalsRequest
 from posewire_client.v1.signals_service_pb2_grpc import SignalsServiceStub
 from posewire_client.v1.store_service_pb2_grpc import StoreServiceStub
+from posewire_client.v1.tracking_service_pb2_grpc import TrackingServiceStub
+from scripts.rig.processes import wait_until
 from scripts.rig.tables import dump
 from tests.streams import ANCHOR_US, busy_scene, column, found, latest
 
@@ -52,6 +54,7 @@ def live(store):
         channel = channels.enter_context(grpc.insecure_channel(serving.enter_context(system.serving())))
         stubs = {
             "gate": GateServiceStub,
+            "tracking": TrackingServiceStub,
             "normality": NormalityServiceStub,
             "signals": SignalsServiceStub,
             "store": StoreServiceStub,
@@ -138,3 +141,71 @@ def test_the_gate_ends_a_silent_camera_s_epoch_and_its_visits(live, store):
     stored = dump(open_database(store))
     assert stored["epochs"][0]["ended"]
     assert stored["visits"]
+
+
+@pytest.mark.parametrize("streaming", [False, True])
+def test_calling_each_stage_directly_gives_the_live_results_and_stores_nothing(live, store, streaming):
+    data = live.gate.Convert(ConvertRequest(batches=batches())).batches
+    for stub, api, name in [
+        (live.tracking, tracking_api, "Track"),
+        (live.normality, normality_api, "Score"),
+        (live.signals, signals_api, "Evaluate"),
+    ]:
+        if streaming:
+            requests = (
+                getattr(api, f"{name}StreamRequest")(batches=data[at : at + 7]) for at in range(0, len(data), 7)
+            )
+            data = [
+                batch for response in getattr(stub, f"{name}Stream")(iter(list(requests))) for batch in response.batches
+            ]
+        else:
+            data[-1].header.last = False  # a unary call ends the stream itself
+            data = getattr(stub, name)(getattr(api, f"{name}Request")(batches=data)).batches
+    expected = found(busy_scene().recording(ANCHOR_US))
+    assert [batch.scores.SerializeToString() for batch in data] == [
+        encode(m, FindingBatch).scores.SerializeToString() for m in expected
+    ]
+    assert [i.points for batch in data for i in batch.findings.incidents] == [
+        i.points for m in expected for i in m.findings.incidents
+    ]
+    assert not dump(open_database(store))["epochs"]
+
+
+def test_a_direct_call_names_what_is_wrong(live):
+    poses = live.gate.Convert(ConvertRequest(batches=batches()[:9])).batches
+    assert status(live.tracking.Track, tracking_api.TrackRequest(batches=poses[::-1])) == CODE.INVALID_ARGUMENT
+    poses[0].stamp.revision = 40
+    assert status(live.tracking.Track, tracking_api.TrackRequest(batches=poses)) == CODE.NOT_FOUND
+    poses[8].ClearField("poses")
+    assert status(live.tracking.Track, tracking_api.TrackRequest(batches=poses[8:])) == CODE.INVALID_ARGUMENT
+
+
+def test_new_settings_apply_without_a_restart_and_show_in_the_rules(live, store):
+    change = store_api.ApplySettingsRequest(sites=["shop"], changes='{"incidents": {"threshold": 999}}')
+    assert live.store.ApplySettings(change).changes[0].after.revision == 2
+    assert [
+        live.signals.ListRules(signals_api.ListRulesRequest(site="shop", revision=n)).threshold for n in (0, 1, 2)
+    ] == [85, 85, 999]
+
+    def stamped():
+        live.gate.Ingest(IngestRequest(batches=batches()))
+        return {row["revision"] for row in dump(open_database(store))["scores"]} == {2}
+
+    wait_until(stamped, "the gate")
+    assert not live.store.ListIncidents(store_api.ListIncidentsRequest()).incidents
+    assert (
+        status(live.store.ApplySettings, store_api.ApplySettingsRequest(sites=["shop"], changes='{"x": 1}'))
+        == CODE.INVALID_ARGUMENT
+    )
+
+
+def test_score_history_pages_over_grpc(live, store):
+    live.gate.Ingest(IngestRequest(batches=batches()))
+    request, scores = store_api.ListScoresRequest(site="shop", camera="aisle", page_size=50), []
+    while not scores or request.page_token:
+        page = live.store.ListScores(request)
+        scores, request.page_token = [*scores, *page.scores], page.next_page_token
+    assert [(s.time_us, s.track) for s in scores] == [
+        (row["time_us"], row["track"]) for row in dump(open_database(store))["scores"]
+    ]
+    assert len(scores) > 100

@@ -1,5 +1,10 @@
+import os
 import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,16 +16,35 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlmodel import SQLModel
 
+from posewire.core.config import Config
 from posewire.core.errors import InputError
-from posewire.core.settings import SignalSettings
+from posewire.core.settings import Choices
+from posewire.embedded.models import known_models
 from posewire.store.database import open_database
+from posewire.store.fleet import check_in, list_cameras, list_sites
+from posewire.store.history import Window, list_gaps, list_scores
 from posewire.store.incidents import all_incidents, list_incidents, review
 from posewire.store.retention import expire
 from posewire.store.revisions import StoredRevisions
 from posewire.store.writing import write
 from posewire_client.v1.incident_pb2 import VERDICT_DISMISSED
+from posewire_client.v1.site_pb2 import CameraHealth, GateStatus
+from scripts.rig.processes import free_port
 from scripts.rig.tables import counts, dump, empty
-from tests.streams import ANCHOR_US, HOUR_US, SETTINGS, busy_scene, column, film, found, latest, person, rows
+from tests.streams import (
+    ANCHOR_US,
+    HOUR_US,
+    SETTINGS,
+    busy_scene,
+    column,
+    film,
+    found,
+    gated,
+    latest,
+    person,
+    rows,
+    stages,
+)
 
 
 def revisions(site, revision):
@@ -141,3 +165,98 @@ def test_a_file_that_is_not_our_database_is_refused_and_left_alone(tmp_path):
         with pytest.raises(InputError, match=cause):
             open_database(str(path))
     assert text.read_text() == "shopping list " * 100
+
+
+def test_messages_that_never_arrived_show_as_a_gap(engine):
+    stream = gated(busy_scene().recording(ANCHOR_US))
+    lost, batch = stream[20:60], stream[:20] + stream[60:]
+    for stage in stages():
+        batch = stage.process(batch, revisions)
+    write(engine, batch, revisions)
+    (gap,) = list_gaps(engine, Window("shop", "aisle", 0, 2**62), 10)
+    assert (gap.messages, gap.start_us - ANCHOR_US, gap.end_us - ANCHOR_US) == (
+        40,
+        stream[19].frames["time_us"][-1],
+        stream[60].frames["time_us"][0],
+    )
+    (camera,) = list_cameras(engine, "shop", ANCHOR_US)
+    assert (camera.lost_messages, camera.frames) == (40, 600 - sum(len(message.frames) for message in lost))
+
+
+def test_score_history_pages_through_overlapping_epochs_in_order(engine):
+    for epoch, site, start in [(5, "shop", 0), (3, "shop", 2), (9, "shop", 20), (4, "other", 0)]:
+        recording = replace(
+            film(lambda _: [person(), person(900)], 5, epoch=epoch), anchor_us=ANCHOR_US + start * 10**6
+        )
+        write(engine, found(recording, site), revisions)
+    window, seen = Window("shop", "aisle", ANCHOR_US + 10**6, ANCHOR_US + 23 * 10**6), []
+    while page := list_scores(engine, window, seen[-1] if seen else None, 3):
+        seen += [(score.time_us, score.epoch, score.track) for score in page]
+    spans = {5: range(1, 5), 3: range(2, 7), 9: range(20, 23)}
+    assert seen == sorted(
+        (ANCHOR_US + s * 10**6, epoch, track) for epoch, span in spans.items() for s in span for track in (1, 2)
+    )
+
+
+def test_a_camera_s_health_follows_its_latest_epoch_and_a_wrong_clock_is_reported(engine):
+    StoredRevisions(engine, known_models(Config())).apply(["shop", "other"], Choices())
+    check_in(engine, GateStatus(site="shop", cameras=["new", "live"], clock_us=ANCHOR_US + HOUR_US), ANCHOR_US)
+    check_in(engine, GateStatus(site="other", clock_us=ANCHOR_US + 10**6), ANCHOR_US)
+    for name, age_seconds, cut, epoch in [
+        ("live", 500, None, 1),
+        ("live", 1, -1, 2),
+        ("late", 60, -1, 1),
+        ("off", 1, None, 1),
+    ]:
+        write(
+            engine,
+            found(film(lambda _: [], 1, camera=name, epoch=epoch), now_us=ANCHOR_US - age_seconds * 10**6)[:cut],
+            revisions,
+        )
+    health = {
+        camera.camera: CameraHealth.Name(camera.health).split("_")[-1] for camera in list_cameras(engine, "", ANCHOR_US)
+    }
+    assert health == {"live": "LIVE", "late": "DELAYED", "off": "OFFLINE", "new": "UNSEEN"}
+    assert [(s.site, s.clock_offset_us, s.clock_is_off) for s in list_sites(engine)] == [
+        ("other", 10**6, False),
+        ("shop", HOUR_US, True),
+    ]
+
+
+def test_two_writers_of_one_stream_leave_the_rows_of_one(engine):
+    write(engine, findings(), revisions)
+    expected = dump(engine)
+    empty(engine)
+
+    def writer(size):
+        for start in range(0, len(findings()), size):
+            write(engine, findings()[start : start + size], revisions)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(writer, (2, 3, 7)))
+    assert dump(engine) == expected
+
+
+def test_replicas_that_start_together_migrate_once(postgres):
+    url = postgres.create("together")
+    script = f"from posewire.store.database import *; print(flush=True); input(); open_database({url!r})"
+    replicas = [
+        subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        for _ in range(4)
+    ]
+    for replica in replicas:
+        replica.stdout.readline()
+    for replica in replicas:
+        os.write(replica.stdin.fileno(), b"\n")
+    assert [(replica.communicate(), replica.returncode)[1] for replica in replicas] == [0] * 4
+
+
+def test_a_database_password_is_in_no_error():
+    for url in (
+        f"postgresql://me:hunter2@127.0.0.1:{free_port()}/a",
+        "postgresql://me:x@hunter2@127.0.0.1/a",
+        "mysql://me:hunter2@127.0.0.1/a",
+    ):
+        with pytest.raises(InputError) as refusal:
+            open_database(url)
+        assert "hunter2" not in str(refusal.value)

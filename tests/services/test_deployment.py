@@ -1,0 +1,317 @@
+"""Five processes on the real broker and database. The tests share them, each with epochs of its own."""
+
+import json
+import logging
+import signal
+import subprocess
+import threading
+import time
+from dataclasses import replace
+from itertools import count
+
+import grpc
+import pytest
+
+from posewire.core.clock import now_us
+from posewire.core.config import Config, load_config
+from posewire.core.packing import pack
+from posewire.core.settings import CameraSettings
+from posewire.core.wire import encode
+from posewire.embedded.system import System
+from posewire.gate import standing
+from posewire.gate.spool import Spool
+from posewire.runtime import broker
+from posewire.runtime.clients import GateClient
+from posewire.store.database import open_database
+from posewire_client.v1 import store_service_pb2 as store_api
+from posewire_client.v1.normality_service_pb2 import ScoreRequest
+from posewire_client.v1.normality_service_pb2_grpc import NormalityServiceStub
+from posewire_client.v1.pose_pb2 import PoseBatch
+from posewire_client.v1.signals_service_pb2 import WatchSignalsRequest
+from posewire_client.v1.signals_service_pb2_grpc import SignalsServiceStub
+from posewire_client.v1.store_service_pb2_grpc import StoreServiceStub
+from posewire_client.v1.track_pb2 import TrackBatch
+from scripts.rig.deployment import Deployment
+from scripts.rig.processes import wait_until
+from scripts.rig.servers import postgres_program
+from scripts.rig.tables import WALL_CLOCK, dump
+from scripts.rig.watching import Watcher
+from tests.commands import pose_file, posewire, succeeds, summary
+from tests.streams import ANCHOR_US, busy_scene, film, found, gated, latest, person, run
+
+_epochs = count(1)
+
+
+@pytest.fixture(scope="module")
+def stack(kafka, postgres, tmp_path_factory):
+    sites = {site: {"aisle": CameraSettings(), "door": CameraSettings()} for site in ("north", "south")}
+    options = {"brokers": [kafka.address], "prefix": "shared.", "partitions": 2}
+    with Deployment(
+        tmp_path_factory.mktemp("stack"), postgres.create("shared"), sites, options, {"spool_megabytes": 1}
+    ) as stack:
+        stack.engine = open_database(stack.database)
+        yield stack
+        stack.engine.dispose()
+
+
+def new_epoch(site="north", recording=None):
+    return list(pack(replace(recording or busy_scene().recording(ANCHOR_US), epoch=next(_epochs)), site))
+
+
+def send(stack, messages):
+    GateClient(stack.gates[messages[0].header.site].address, 60, threading.Event()).take(messages)
+
+
+def rows_of(engine, messages):
+    everything = dump(engine, WALL_CLOCK)
+    ids = {row["epoch_id"] for row in everything["epochs"] if row["epoch"] == messages[0].header.epoch}
+    return {
+        name: sorted((row for row in rows if row["epoch_id"] in ids), key=repr) for name, rows in everything.items()
+    }
+
+
+def stored(stack, messages):
+    """The epoch's rows, once it has ended."""
+    wait_until(lambda: any(row["ended"] for row in rows_of(stack.engine, messages)["epochs"]), "the rows")
+    return rows_of(stack.engine, messages)
+
+
+def embedded(messages, store):
+    system = System(
+        Config(site=messages[0].header.site, store=store, listen=":0", cameras={"aisle": {}}), lambda _: None
+    )
+    system.gate.take(messages)
+    return rows_of(open_database(store), messages)
+
+
+def log_of(replica):
+    return [json.loads(line) for line in replica.log.read_text().splitlines()]
+
+
+def test_two_sites_with_the_same_camera_each_get_the_embedded_mode_s_rows(stack, store):
+    north, south = new_epoch("north"), new_epoch("south", busy_scene(seed=7).recording(ANCHOR_US))
+    for messages in (north[:50], south, north[50:]):
+        send(stack, messages)
+    for messages in (north, south):
+        assert stored(stack, messages) == embedded(messages, store)
+        assert stored(stack, messages)["incidents"]
+    cameras = stack.store.call(store_api.ListCamerasRequest()).cameras
+    assert [(c.site, c.camera, c.frames) for c in cameras] == [
+        (s, c, n) for s in ("north", "south") for c, n in (("aisle", 600), ("door", 0))
+    ]
+    for replica in stack.services.values():
+        assert replica.metric("posewire_frames_total") == 1200
+        assert replica.metric("posewire_stage_seconds_count") > 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_visit_keeps_its_track_and_evidence_when_every_service_is_replaced_in_the_middle(stack, store, number):
+    messages, first = new_epoch(), latest(found(busy_scene().recording(ANCHOR_US)), "incidents")[0]
+    reach, hand = (next(line for line in first.evidence if line.kind == kind) for kind in ("reach", "hand_to_body"))
+    cut = next(
+        m.header.position for m in messages if ANCHOR_US + m.frames["time_us"][0] > (reach.end_us + hand.start_us) / 2
+    )
+    send(stack, messages[:cut])
+    wait_until(
+        lambda: [row["position"] for row in rows_of(stack.engine, messages)["epochs"]] == [cut - 1], "the first part"
+    )
+    replicas = [stack.gates["north"], *stack.services.values()]
+    assert [replica.stop(number) for replica in replicas] == [0 if number == signal.SIGTERM else -number] * 5
+    assert all(log_of(replica)[-1]["message"] == "Stopped" for replica in replicas) == (number == signal.SIGTERM)
+    for replica in replicas:
+        replica.start()
+    send(stack, messages[cut - 2 :])
+    assert stored(stack, messages) == embedded(messages, store)
+    assert (stack.services["tracking"].metric("posewire_frames_total") < 600) == (number == signal.SIGTERM)
+
+
+def test_poison_is_skipped_and_counted_and_its_content_is_never_logged(stack, store):
+    messages, tracking = new_epoch(), stack.services["tracking"]
+    good = encode(gated(busy_scene().recording(ANCHOR_US), "north", now_us() + 10**9)[30], PoseBatch)
+    sixteen, unknown = PoseBatch.FromString(good.SerializeToString()), PoseBatch.FromString(good.SerializeToString())
+    del sixteen.poses.joints[-2:]
+    unknown.stamp.revision = 999
+    header_only = PoseBatch(header=good.header, stamp=good.stamp)
+    poison = [b"\xff\xd8\xff\xe0JFIF-PIXELS", None, good.SerializeToString()[:-9]]
+    poison += [batch.SerializeToString() for batch in (sixteen, unknown, header_only)]
+    send(stack, messages[:40])
+    with broker.producer(stack.kafka) as producer:
+        futures = [producer.send("shared.poses", value, b"north/aisle") for value in poison]
+        futures += [
+            producer.send(f"shared.{topic}", poison[0], b"north/aisle") for topic in ("tracks", "scores", "findings")
+        ]
+        broker.confirm(producer, futures, threading.Event())
+    send(stack, messages[40:])
+    assert stored(stack, messages) == embedded(messages, store)
+    dropped = {
+        name: replica.metric("posewire_dropped_messages_total", reason="poison")
+        for name, replica in stack.services.items()
+    }
+    assert dropped == {"tracking": 6, "normality": 1, "signals": 1, "store": 1}
+    skipped = [line for line in log_of(tracking) if line["message"] == "Skipped a record"]
+    assert sorted(line["size"] for line in skipped) == sorted(len(value or b"") for value in poison)
+    assert all({"topic", "partition", "offset", "sha256", "reason"} <= line.keys() for line in skipped)
+    assert "PIXELS" not in tracking.log.read_text()
+
+
+def test_a_watcher_moves_to_another_replica_with_no_gap_and_no_repeat_even_from_far_back(stack):
+    messages, times = new_epoch(recording=film(lambda _: [person()], 700)), []
+    normality, spare = stack.services["normality"], stack.add("normality")
+    with Watcher(stack, lambda scores: times.extend(scores.time_us)) as watcher:
+        send(stack, messages[:10])
+        wait_until(lambda: len(times) == 41, "the first scores")
+        early = watcher.cursor
+        normality.stop(signal.SIGKILL)
+        spare.start()
+        for start in range(10, len(messages), 200):
+            send(stack, messages[start : start + 200])
+            wait_until(lambda: stack.gates["north"].metric("posewire_lag_messages") == 0, "the spool")
+        wait_until(lambda: len(times) >= 10_500, "the rest")
+        assert times == [ANCHOR_US + round(index * 1e6 / 15) // 1000 * 1000 for index in range(10_500)]
+    spare.stop()
+    normality.start().ready()
+    again = []
+    late = Watcher(stack, lambda scores: again.extend(scores.time_us))
+    late.cursor = early
+    with late:
+        wait_until(lambda: len(again) >= 10_459, "a fresh replica to catch up")
+    assert again == times[41:]
+
+
+def test_signals_and_incidents_are_watched_and_a_stage_is_called_on_its_own_service(stack):
+    signals = SignalsServiceStub(stack.services["signals"].channel).WatchSignals(
+        WatchSignalsRequest(site="south"), timeout=60
+    )
+    incidents = StoreServiceStub(stack.services["store"].channel).WatchIncidents(
+        store_api.WatchIncidentsRequest(site="south"), timeout=60
+    )
+    next(signals), next(incidents)
+    send(stack, new_epoch("north"))
+    send(stack, new_epoch("south"))
+    assert {item.site for item in [*next(signals).signals, *next(incidents).incidents]} == {"south"}
+    signals.cancel(), incidents.cancel()
+    tracks = [encode(message, TrackBatch) for message in run(film(lambda _: [person()], 1), depth=1)]
+    scored = NormalityServiceStub(stack.services["normality"].channel).Score(ScoreRequest(batches=tracks))
+    assert sum(0 < score < 1 for batch in scored.batches for score in batch.scores.score) == 15
+
+
+def test_with_the_broker_down_the_gate_spools_across_a_restart_and_what_it_drops_is_a_gap(stack, kafka):
+    small, large = new_epoch("north"), new_epoch("south", film(lambda _: [person(200), person(900)], 400))
+    kafka.stop(signal.SIGKILL)
+    try:
+        wait_until(lambda: not any(replica.is_healthy() for replica in stack.services.values()), "readiness to fall")
+        assert all(gate.is_healthy() and not gate.is_healthy("broker") for gate in stack.gates.values())
+        assert all(replica.is_healthy("alive") for replica in stack.services.values())
+        assert "Kafka at" in posewire("doctor", "--config", stack.config).stdout
+        send(stack, small[:70])
+        stack.gates["north"].stop(signal.SIGKILL)
+        stack.gates["north"].start()
+        send(stack, small[70:])
+        for start in range(0, len(large), 100):
+            send(stack, large[start : start + 100])
+    finally:
+        kafka.start()
+    assert [(row["frames"], row["lost_messages"]) for row in stored(stack, small)["epochs"]] == [(600, 0)]
+    dropped = stack.gates["south"].metric("posewire_dropped_messages_total", reason="spool_full")
+    assert 0 < dropped == sum(gap["messages"] for gap in stored(stack, large)["gaps"]) < len(large)
+    assert stack.store.call(store_api.ListScoresRequest(site="south", camera="aisle")).gaps
+    wait_until(
+        lambda: stack.store.call(store_api.ListSitesRequest()).sites[1].gate.dropped_messages == dropped, "a check-in"
+    )
+
+
+def test_with_the_database_down_the_store_is_not_ready_and_the_gate_keeps_its_settings(stack, postgres, store):
+    messages, service = new_epoch(), stack.services["store"]
+    postgres.crash()
+    try:
+        wait_until(lambda: not service.is_healthy("database") and not service.is_healthy(), "readiness to fall")
+        with pytest.raises(grpc.RpcError) as error:
+            StoreServiceStub(service.channel).ListSites(store_api.ListSitesRequest())
+        assert error.value.code() == grpc.StatusCode.UNAVAILABLE
+        stack.gates["north"].stop()
+        stack.gates["north"].start().ready()
+        send(stack, messages)
+    finally:
+        postgres.start().wait_for(postgres.answers, "to answer")
+    assert stored(stack, messages) == embedded(messages, store)
+
+
+def test_a_restored_backup_catches_up_from_the_topic(stack, postgres, tmp_path):
+    before, after, service = new_epoch(), new_epoch(), stack.services["store"].ready()
+    send(stack, before)
+    stack.store.call(
+        store_api.ReviewIncidentRequest(id=stored(stack, before)["incidents"][0]["id"], verdict=1, reviewer="Kim")
+    )
+    subprocess.run(
+        [postgres_program("pg_dump"), "--format=custom", "--file", tmp_path / "backup", stack.database], check=True
+    )
+    send(stack, after)
+    stored(stack, after)
+    expected = dump(stack.engine)
+    service.stop()
+    restore = [
+        postgres_program("pg_restore"),
+        "--clean",
+        "--if-exists",
+        "--single-transaction",
+        "--dbname",
+        stack.database,
+    ]
+    subprocess.run([*restore, tmp_path / "backup"], check=True)
+    assert not rows_of(stack.engine, after)["epochs"]
+    service.start()
+    stored(stack, after)
+    assert dump(stack.engine) == expected
+    assert expected["verdicts"]
+
+
+def test_settings_are_applied_compared_and_rolled_back_across_the_fleet_with_no_restart(stack, tmp_path):
+    def settings(*arguments):
+        return succeeds("settings", *arguments, "--config", stack.config)
+
+    def revisions_in_use(site, wanted):
+        wait_until(
+            lambda: (
+                {s.site: s.gate.revision for s in stack.store.call(store_api.ListSitesRequest()).sites}[site] == wanted
+            ),
+            "the gate",
+        )
+        send(stack, messages := new_epoch(site))
+        rows = stored(stack, messages)
+        return {row["revision"] for row in rows["scores"]}, bool(rows["incidents"])
+
+    stack.services["store"].ready()
+    file = tmp_path / "strict.toml"
+    file.write_text("[incidents]\nthreshold = 999")
+    assert "--site or --all" in posewire("settings", "apply", file, "--config", stack.config).stderr
+    assert "no site 'nroth'" in posewire("settings", "apply", file, "--site", "nroth", "--config", stack.config).stderr
+    change = "  incidents.threshold: 85 -> 999"
+    assert settings("diff", file, "--site", "north").splitlines() == ["north: would change", change]
+    assert settings("apply", file, "--all").splitlines() == ["north: revision 2", change, "south: revision 2", change]
+    assert revisions_in_use("south", 2) == ({2}, False)
+    assert settings("rollback", "--site", "north").startswith("north: revision 3")
+    assert revisions_in_use("north", 3) == ({3}, True)
+    assert settings("diff", "1", "2", "--site", "north").splitlines() == ["north: revision 1 to 2", change]
+    assert [line.split()[0] for line in settings("history", "--site", "north").splitlines()] == ["3", "2", "1"]
+    assert json.loads(settings("show", "--site", "south"))["incidents"]["threshold"] == 999
+
+
+def test_run_sends_to_the_gate_when_a_broker_is_configured_and_the_demo_keeps_out(stack, tmp_path):
+    poses, config = pose_file(tmp_path / "a.jsonl", film(lambda _: [person()], 2)), stack.gates["north"].config
+    assert summary(succeeds("run", poses, "--camera", "door", "--config", config)) == {"frames": 30}
+    wait_until(lambda: stack.store.call(store_api.ListCamerasRequest(site="north")).cameras[1].frames == 30, "the rows")
+    assert "real shop" in posewire("demo", "--config", config).stderr
+
+
+def test_the_doctor_passes_a_sound_deployment_and_names_a_site_whose_clock_is_off(stack, tmp_path, monkeypatch, caplog):
+    wait_until(lambda: posewire("doctor", "--config", stack.config).returncode == 0, "a clean bill of health")
+    monkeypatch.setattr(standing, "now_us", lambda: now_us() - 3600 * 10**6)
+    late = standing.Standing(load_config(stack.config, site="late"), Spool(tmp_path / "spool.db", 1000))
+    stop = threading.Event()
+    with caplog.at_level(logging.WARNING):
+        threading.Timer(0.5, stop.set).start()
+        late.run(stop)
+    assert late.clock() / 1e6 == pytest.approx(time.time(), abs=2)
+    assert "clock is -3600" in caplog.text
+    result = posewire("doctor", "--config", stack.config)
+    assert (result.returncode, "late's clock is -3600" in result.stdout) == (1, True)

@@ -1,0 +1,65 @@
+from dataclasses import replace
+
+import pytest
+
+from posewire.core.config import Config
+from posewire.core.errors import InputError, NotFound
+from posewire.core.settings import Choices
+from posewire.embedded.models import known_models
+from posewire.store.revisions import StoredRevisions
+from tests.streams import MODEL, SETTINGS
+
+MASKED = {"masks": [[(0, 0), (1, 0), (1, 1)]]}
+SLOW = Choices(signals={"dwell_seconds": 30})
+
+
+@pytest.fixture
+def stored(engine):
+    return StoredRevisions(engine, known_models(Config()))
+
+
+def numbers(changes):
+    return [change.after.revision for change in changes]
+
+
+def test_a_revision_never_changes_and_unchanged_settings_keep_theirs(stored):
+    applied = [("a", Choices()), ("a", Choices()), ("ab", SLOW), ("a", SLOW), ("a", Choices(signals={}))]
+    assert [numbers(stored.apply(sites, changes)) for sites, changes in applied] == [[1], [1], [2, 1], [2], [3]]
+    assert [stored.get("a", number).signals.dwell_seconds for number in (1, 2, 3)] == [10, 30, 10]
+    assert stored.get("a", 1) == SETTINGS
+
+
+def test_what_a_change_does_not_name_is_kept(stored):
+    stored.apply(["a"], Choices(cameras={"door": MASKED, "till": MASKED}, incidents={"threshold": 99}))
+    stored.apply(["a"], Choices(cameras={"till": {}}, signals=SLOW.signals))
+    settings = stored.get("a", 2)
+    assert (len(settings.camera("door").masks), len(settings.camera("till").masks)) == (1, 0)
+    assert (settings.incidents.threshold, settings.signals.dwell_seconds) == (99, 30)
+
+
+def test_a_trial_stores_nothing(stored):
+    stored.apply(["a"], Choices())
+    assert numbers(stored.apply(["a", "b"], SLOW, trial=True)) == [2, 1]
+    assert [len(stored.history(site, 0)) for site in "ab"] == [1, 0]
+
+
+def test_rolling_back_adds_a_revision_for_all_sites_or_none(stored):
+    stored.apply(["a", "b"], Choices())
+    stored.apply(["a"], SLOW)
+    with pytest.raises(NotFound, match="'b' has no earlier"):
+        stored.roll_back(["a", "b"], 0)
+    assert stored.find("a", 0).revision == 2
+    assert numbers(stored.roll_back(["a"], 0)) == [3]
+    assert numbers(stored.roll_back(["a"], 2)) == [4]
+    assert [stored.get("a", number) for number in (3, 4)] == [stored.get("a", number) for number in (1, 2)]
+
+
+def test_a_model_is_kept_with_the_revision_that_names_it(stored):
+    other = replace(MODEL, levels=MODEL.levels + 1)
+    stored.apply(["a"], Choices())
+    stored.apply(["a"], Choices(), other.to_bytes())
+    stored.apply(["a"], SLOW)
+    assert [stored.get("a", number).model for number in (1, 2, 3)] == [MODEL.version, other.version, other.version]
+    assert stored.model(other.version) == other.to_bytes()
+    with pytest.raises(InputError, match="not a normality model"):
+        stored.apply(["a"], Choices(), b"garbage")
