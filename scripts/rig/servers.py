@@ -59,6 +59,7 @@ class Kafka(Process):
             "node.id": 1,
             "listeners": addresses,
             "advertised.listeners": addresses,
+            "listener.security.protocol.map": ",".join(f"{n}:{n.replace('CONTROLLER', 'PLAINTEXT')}" for n in ports),
             "controller.listener.names": "CONTROLLER",
             "controller.quorum.bootstrap.servers": f"127.0.0.1:{ports['CONTROLLER']}",
             "log.dirs": folder / "kafka",

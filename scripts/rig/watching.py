@@ -24,7 +24,7 @@ class Watcher:
 
     def __enter__(self) -> Self:
         self._thread.start()
-        wait_until(lambda: self.cursor, "the first heartbeat")
+        wait_until(lambda: self.streams, "the first heartbeat")
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -200,7 +200,8 @@ def test_with_the_broker_down_the_gate_spools_across_a_restart_and_what_it_drops
     kafka.stop(signal.SIGKILL)
     try:
         wait_until(lambda: not any(replica.is_healthy() for replica in stack.services.values()), "readiness to fall")
-        assert all(gate.is_healthy() and not gate.is_healthy("broker") for gate in stack.gates.values())
+        wait_until(lambda: not any(gate.is_healthy("broker") for gate in stack.gates.values()), "the gates to notice")
+        assert all(gate.is_healthy() for gate in stack.gates.values())
         assert all(replica.is_healthy("alive") for replica in stack.services.values())
         assert "Kafka at" in posewire("doctor", "--config", stack.config).stdout
         send(stack, small[:70])

@@ -34,10 +34,12 @@ def serve(
     """Run one service, joined to the others by Kafka. SIGTERM drains and stops it."""
     from posewire.core.config import load_config
     from posewire.runtime.broker import client_options
+    from posewire.runtime.logs import log_json
     from posewire.runtime.process import serve_stage
 
     config = load_config(config_file, listen=listen, metrics=metrics, store=store)
     client_options(config.kafka)
+    log_json(service)
     with stop_on_interrupt() as stop:
         match service:
             case Service.GATE:

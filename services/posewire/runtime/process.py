@@ -19,7 +19,6 @@ from posewire.runtime.addresses import listening_address
 from posewire.runtime.clients import StoreClient
 from posewire.runtime.feed import Feed, Source
 from posewire.runtime.health import Pulse
-from posewire.runtime.logs import log_json
 from posewire.runtime.server import Server
 from posewire.runtime.stage_work import stage_work
 from posewire.runtime.tail import Tail
@@ -49,7 +48,6 @@ def serve(
     host, port = listening_address(
         config.metrics or (":0" if config.listen else f":{PORTS[name] - _METRICS_PORTS_BELOW}")
     )
-    log_json(name)
     exporter, _ = start_http_server(port, host.strip("[]"))
     checks: dict[str, Callable[[], object]] = {pulse.name: pulse.__bool__ for pulse in pulses}
     for pulse in pulses:
