@@ -24,7 +24,7 @@ from scripts.rig.deployment import Deployment, Sites
 from scripts.rig.watching import Watcher
 
 CAMERAS_PER_SITE = 10
-PEOPLE = 3.25  # some are hidden at any moment, so this gives 3 poses a frame
+PEOPLE = 3.45  # some are hidden at any moment, so this gives 3 poses a frame
 _FIRST_MESSAGE_US = 266_667
 
 
