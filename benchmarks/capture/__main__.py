@@ -6,19 +6,20 @@ import os
 import tempfile
 from pathlib import Path
 
+from benchmarks import DATA, print_table
+
 JOBS = ["videos", "stress", "wrists", "startup", "resident"]
 
 
 def main() -> None:
-    data = Path(os.environ.get("POSEWIRE_DATA", "../shared/data"))
     parser = argparse.ArgumentParser("python -m benchmarks.capture", description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"any of {', '.join(JOBS)}; all by default")
-    parser.add_argument("--model", type=Path, default=data / "models" / "yolo26n-pose-test.pt")
+    parser.add_argument("--model", type=Path, default=DATA / "models" / "yolo26n-pose-test.pt")
     parser.add_argument("--float32", action="store_true", help="race as on a processor without bfloat16")
     arguments = parser.parse_args()
     if unknown := set(arguments.jobs) - set(JOBS):
         parser.error(f"no such job: {', '.join(sorted(unknown))}")
-    for needed in (data, arguments.model):
+    for needed in (DATA, arguments.model):
         if not needed.exists():
             parser.error(f"{needed} is missing: set POSEWIRE_DATA or --model")
 
@@ -34,11 +35,7 @@ def main() -> None:
         job = getattr(tables, name)
         print(f"{inspect.getdoc(job)}\n")
         with tempfile.TemporaryDirectory() as scratch:
-            for index, row in enumerate(job(data, arguments.model, Path(scratch))):
-                print("|", " | ".join(map(str, row)), "|", flush=True)
-                if not index:
-                    print("|---" * len(row) + "|")
-        print()
+            print_table(job(DATA, arguments.model, Path(scratch)))
 
 
 if __name__ == "__main__":

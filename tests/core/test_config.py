@@ -29,6 +29,12 @@ def test_options_override_the_environment_which_overrides_the_file(load, monkeyp
     assert (config.signals.dwell_seconds, config.signals.reach_seconds) == (7, 1)
 
 
+def test_a_misspelt_section_in_the_environment_is_refused(load, monkeypatch):
+    monkeypatch.setenv("POSEWIRE_SIGNAL__DWELL_SECONDS", "7")
+    with pytest.raises(InputError, match="did you mean signals"):
+        load("")
+
+
 def test_a_file_saved_by_notepad_reads_the_same(load):
     assert load(b"\xef\xbb\xbf" + ZONE.replace("\n", "\r\n").encode()) == load(ZONE)
 

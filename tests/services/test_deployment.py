@@ -84,6 +84,10 @@ def embedded(messages, store):
     return rows_of(open_database(store), messages)
 
 
+def gate_revision(stack, site):
+    return next(s.gate.revision for s in stack.store.call(store_api.ListSitesRequest()).sites if s.site == site)
+
+
 def log_of(replica):
     return [json.loads(line) for line in replica.log.read_text().splitlines()]
 
@@ -237,46 +241,12 @@ def test_with_the_database_down_the_store_is_not_ready_and_the_gate_keeps_its_se
     assert stored(stack, messages) == embedded(messages, store)
 
 
-def test_a_restored_backup_catches_up_from_the_topic(stack, postgres, tmp_path):
-    before, after, service = new_epoch(), new_epoch(), stack.services["store"].ready()
-    send(stack, before)
-    stack.store.call(
-        store_api.ReviewIncidentRequest(id=stored(stack, before)["incidents"][0]["id"], verdict=1, reviewer="Kim")
-    )
-    subprocess.run(
-        [postgres_program("pg_dump"), "--format=custom", "--file", tmp_path / "backup", stack.database], check=True
-    )
-    send(stack, after)
-    stored(stack, after)
-    expected = dump(stack.engine)
-    service.stop()
-    restore = [
-        postgres_program("pg_restore"),
-        "--clean",
-        "--if-exists",
-        "--single-transaction",
-        "--dbname",
-        stack.database,
-    ]
-    subprocess.run([*restore, tmp_path / "backup"], check=True)
-    assert not rows_of(stack.engine, after)["epochs"]
-    service.start()
-    stored(stack, after)
-    assert dump(stack.engine) == expected
-    assert expected["verdicts"]
-
-
 def test_settings_are_applied_compared_and_rolled_back_across_the_fleet_with_no_restart(stack, tmp_path):
     def settings(*arguments):
         return succeeds("settings", *arguments, "--config", stack.config)
 
     def revisions_in_use(site, wanted):
-        wait_until(
-            lambda: (
-                {s.site: s.gate.revision for s in stack.store.call(store_api.ListSitesRequest()).sites}[site] == wanted
-            ),
-            "the gate",
-        )
+        wait_until(lambda: gate_revision(stack, site) == wanted, "the gate")
         send(stack, messages := new_epoch(site))
         rows = stored(stack, messages)
         return {row["revision"] for row in rows["scores"]}, bool(rows["incidents"])
@@ -295,6 +265,40 @@ def test_settings_are_applied_compared_and_rolled_back_across_the_fleet_with_no_
     assert settings("diff", "1", "2", "--site", "north").splitlines() == ["north: revision 1 to 2", change]
     assert [line.split()[0] for line in settings("history", "--site", "north").splitlines()] == ["3", "2", "1"]
     assert json.loads(settings("show", "--site", "south"))["incidents"]["threshold"] == 999
+
+
+def test_a_restored_backup_catches_up_from_the_topic_and_the_gates(stack, postgres, tmp_path):
+    before, after, service = new_epoch(), new_epoch(), stack.services["store"].ready()
+    send(stack, before)
+    stack.store.call(
+        store_api.ReviewIncidentRequest(id=stored(stack, before)["incidents"][0]["id"], verdict=1, reviewer="Kim")
+    )
+    subprocess.run(
+        [postgres_program("pg_dump"), "--format=custom", "--file", tmp_path / "backup", stack.database], check=True
+    )
+    change = store_api.ApplySettingsRequest(sites=["north"], changes='{"signals": {"dwell_seconds": 4}}')
+    newest = stack.store.call(change).changes[0].after
+    wait_until(lambda: gate_revision(stack, "north") == newest.revision, "the gate")
+    send(stack, after)
+    stored(stack, after)
+    expected = dump(stack.engine)
+    service.stop()
+    restore = [
+        postgres_program("pg_restore"),
+        "--clean",
+        "--if-exists",
+        "--single-transaction",
+        "--dbname",
+        stack.database,
+    ]
+    subprocess.run([*restore, tmp_path / "backup"], check=True)
+    assert not rows_of(stack.engine, after)["epochs"]
+    service.start()
+    stored(stack, after)
+    assert dump(stack.engine) == expected
+    assert expected["verdicts"]
+    wait_until(lambda: stack.store.call(store_api.ListSitesRequest()).sites[0].revision == newest.revision, "the gate")
+    assert stack.store.call(store_api.GetRevisionRequest(site="north")).revision.settings == newest.settings
 
 
 def test_run_sends_to_the_gate_when_a_broker_is_configured_and_the_demo_keeps_out(stack, tmp_path):

@@ -1,6 +1,7 @@
 """One TOML file, with environment overrides. An unknown key is refused."""
 
 import difflib
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -102,6 +103,10 @@ def load_config(path: Path | None, **options: Any) -> Config:
         values = _read(path) if path else {}
         for key in values.keys() - Config.model_fields.keys():  # BaseSettings would take `_env_file` as an option
             raise InputError(f"{path}: {_unknown((key,))}")
+        for name in os.environ:
+            section, nested, _ = name.lower().removeprefix("posewire_").partition("__")
+            if name.upper().startswith("POSEWIRE_") and nested and section not in Config.model_fields:
+                raise InputError(f"the environment's {name}: {_unknown((section,))}")
         config = Config(**values)
     except ValidationError as error:
         raise InputError(f"{path or 'the environment'}: {describe(error.errors()[0])}") from None

@@ -59,6 +59,9 @@ class Standing:
         status.spooled_messages, status.dropped_messages = spool.count, spool.dropped
         first = "" if self.pulse else config.as_changes()
         reply = self._store.call(CheckInRequest(status=status, first_settings=first), seconds=3)
+        if reply.revision.revision < self._revision.revision:  # going back would silently undo masks
+            sent_us = status.clock_us = now_us()
+            reply = self._store.call(CheckInRequest(status=status, lost_revision=self._revision), seconds=3)
         offset_us = (sent_us + now_us()) // 2 - reply.clock_us
         metrics.CLOCK_OFFSET.set(offset_us / 1e6)
         if abs(offset_us - self._offset_us) > CLOCK_TOLERANCE_US:

@@ -81,6 +81,16 @@ class StoredRevisions:
                 connection.rollback()
         return done
 
+    def put_back(self, site: str, revision: int, settings: Settings) -> None:
+        """Store a revision that a gate has and a restored backup lacks. If its model is lost, the site's own stays."""
+        with transaction(self._engine) as connection:
+            lock(connection, [_SETTINGS_LOCK])
+            current = _require(connection, site, 0)
+            if not connection.scalar(select(_MODELS.c.version).where(_MODELS.c.version == settings.model)):
+                settings = settings.with_model(Settings.model_validate_json(current.settings).model)
+            if revision > current.revision:
+                _insert(connection, site, revision, settings.model_dump_json())
+
     def roll_back(self, sites: Iterable[str], revision: int) -> list[SettingsChange]:
         """Revision 0 is the one before the current one."""
 
@@ -104,12 +114,15 @@ def _change(
         before = after = _find(connection, site, 0)
         settings = revise(connection, site, before).model_dump_json()
         if before is None or before.settings != settings:
-            after = Revision(
-                site=site, revision=before.revision + 1 if before else 1, settings=settings, created_us=now_us()
-            )
-            connection.execute(_REVISIONS.insert(), row_of(after))
+            after = _insert(connection, site, before.revision + 1 if before else 1, settings)
         changes.append(SettingsChange(before=before, after=after))
     return changes
+
+
+def _insert(connection: Connection, site: str, number: int, settings: str) -> Revision:
+    revision = Revision(site=site, revision=number, settings=settings, created_us=now_us())
+    connection.execute(_REVISIONS.insert(), row_of(revision))
+    return revision
 
 
 def _find(connection: Connection, site: str, revision: int) -> Revision | None:

@@ -12,7 +12,7 @@ from posewire.core.clock import now_us
 from posewire.core.config import describe
 from posewire.core.errors import InputError, NotFound
 from posewire.core.message import Message
-from posewire.core.settings import Choices
+from posewire.core.settings import Choices, Settings
 from posewire.core.zones import Name
 from posewire.runtime.feed import Feed, Source
 from posewire.runtime.server import Context
@@ -127,6 +127,9 @@ class StoreService:
     async def CheckIn(self, request: api.CheckInRequest, context: Context) -> api.CheckInResponse:
         arrived_us, site = now_us(), request.status.site
         _valid(_NAMES.validate_python, [site, *request.status.cameras], "the site and cameras")
+        if lost := request.lost_revision.revision:
+            settings = _valid(Settings.model_validate_json, request.lost_revision.settings, "the settings")
+            await asyncio.to_thread(self._revisions.put_back, site, lost, settings)
         try:
             revision = await asyncio.to_thread(self._revisions.find, site, 0)
         except NotFound:

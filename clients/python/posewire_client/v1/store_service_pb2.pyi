@@ -655,21 +655,27 @@ class CheckInRequest(_message.Message):
 
     STATUS_FIELD_NUMBER: _builtins.int
     FIRST_SETTINGS_FIELD_NUMBER: _builtins.int
+    LOST_REVISION_FIELD_NUMBER: _builtins.int
     first_settings: _builtins.str
     """The settings in the gate's own file, as JSON. They become revision 1 if the site has none."""
     @_builtins.property
     def status(self) -> _site_pb2.GateStatus:
         """What the gate says of itself."""
 
+    @_builtins.property
+    def lost_revision(self) -> _site_pb2.Revision:
+        """The gate's saved revision, if the store last gave it an older one. It is put back: a restored backup has lost it."""
+
     def __init__(
         self,
         *,
         status: _site_pb2.GateStatus | None = ...,
         first_settings: _builtins.str = ...,
+        lost_revision: _site_pb2.Revision | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["status", b"status"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lost_revision", b"lost_revision", "status", b"status"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_settings", b"first_settings", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_settings", b"first_settings", "lost_revision", b"lost_revision", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,96 @@
+# Kafka, PostgreSQL and every service, fed by the simulator:
+#
+#     docker compose --file compose/compose.yaml up --build
+#
+# Posewire's servers listen on loopback only, so every container uses the host's network, and all of them bind
+# 127.0.0.1. That needs Linux, or Docker Desktop with host networking turned on.
+name: posewire
+
+x-posewire: &posewire
+  build:
+    context: ..
+    dockerfile: compose/Dockerfile
+  network_mode: host
+  restart: unless-stopped
+  stop_grace_period: 25s
+  volumes:
+    - ./posewire.toml:/etc/posewire.toml:ro
+  depends_on:
+    topics:
+      condition: service_completed_successfully
+
+services:
+  kafka:
+    image: apache/kafka:4.3.2
+    network_mode: host
+    restart: unless-stopped
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LISTENERS: PLAINTEXT://127.0.0.1:9092,CONTROLLER://127.0.0.1:9093
+      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://127.0.0.1:9092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@127.0.0.1:9093
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+    volumes:
+      - kafka:/var/lib/kafka/data
+    healthcheck:
+      test: /opt/kafka/bin/kafka-broker-api-versions.sh --bootstrap-server 127.0.0.1:9092
+      start_period: 120s
+      start_interval: 3s
+      interval: 60s
+
+  postgres:
+    image: postgres:15
+    command: -c listen_addresses=127.0.0.1 -c port=55432
+    network_mode: host
+    restart: unless-stopped
+    environment:
+      POSTGRES_DB: posewire
+      POSTGRES_HOST_AUTH_METHOD: trust
+    volumes:
+      - postgres:/var/lib/postgresql/data
+
+  topics:
+    <<: *posewire
+    command: topics --config /etc/posewire.toml
+    restart: on-failure
+    depends_on:
+      kafka:
+        condition: service_healthy
+
+  gate:
+    <<: *posewire
+    command: serve gate --config /etc/posewire.toml
+    volumes:
+      - ./posewire.toml:/etc/posewire.toml:ro
+      - spool:/home/posewire/data
+
+  tracking:
+    <<: *posewire
+    command: serve tracking --config /etc/posewire.toml
+
+  normality:
+    <<: *posewire
+    command: serve normality --config /etc/posewire.toml
+
+  signals:
+    <<: *posewire
+    command: serve signals --config /etc/posewire.toml
+
+  store:
+    <<: *posewire
+    command: serve store --config /etc/posewire.toml
+
+  simulator:
+    <<: *posewire
+    command: demo --seconds 3600 --config /etc/posewire.toml
+    restart: on-failure
+
+volumes:
+  kafka:
+  postgres:
+  spool:
