@@ -53,7 +53,7 @@ class System:
         )
         self._stages = [service.make_stage() for service in staged]
         self._services: tuple[Any, ...] = *staged, StoreService(self._engine, stored, incidents)
-        for source, service in list(zip(self._sources, self._services, strict=True))[1:]:
+        for source, service in zip(self._sources[1:], self._services[1:], strict=True):
             source.keep(service.feed.view)  # skeletons are kept in memory only once someone watches them
 
     def allow(self, name: str) -> None:
