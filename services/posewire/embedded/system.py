@@ -53,8 +53,9 @@ class System:
         )
         self._stages = [service.make_stage() for service in staged]
         self._services: tuple[Any, ...] = *staged, StoreService(self._engine, stored, incidents)
-        for source, service in zip(self._sources[1:], self._services[1:], strict=True):
-            source.keep(service.feed.view)  # skeletons are kept in memory only once someone watches them
+        self._feeds = [service.feed for service in self._services]
+        for source, feed in zip(self._sources[1:], self._feeds[1:], strict=True):
+            source.keep(feed.view)  # skeletons are kept in memory only once someone watches them
 
     def allow(self, name: str) -> None:
         """Let a source's camera through the gate."""
@@ -88,8 +89,8 @@ class System:
                     done.set()
                     chores.join()
                     self.gate.end_silent(0)
-                    for service in self._services:
-                        service.feed.close()
+                    for feed in self._feeds:
+                        feed.close()
         finally:
             self._engine.dispose()
 
