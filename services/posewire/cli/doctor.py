@@ -24,7 +24,7 @@ def doctor(config_file: ConfigFile = None) -> None:
 
     config = load_config(config_file)
     mode = "separate services" if config.kafka.brokers else "embedded"
-    print(f"{OK:<8}{'configuration':<15}site {config.site}, {len(config.cameras)} cameras, {mode}")
+    print(f"{OK:<8}{'configuration':<15}site {config.site}, {mode}, cameras listed: {len(config.cameras)}")
     healthy = True
     for name, check in {
         "kafka": _kafka,

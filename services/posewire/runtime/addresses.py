@@ -27,5 +27,5 @@ def listening_address(address: str, *, or_any_port: bool = False) -> tuple[str, 
     except OSError as error:
         if or_any_port:
             return host, 0
-        raise InputError(f"cannot listen on {address}: {error.strerror}") from None
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
     return host, int(port)

@@ -52,6 +52,7 @@ class Tail:
         """Always asked after the call began. Watchers who arrive together share one question."""
         if self._bounds is None:
             self._bounds = asyncio.ensure_future(self._ask())
+            self._bounds.add_done_callback(lambda asked: asked.cancelled() or asked.exception())  # all may have left
         return await asyncio.shield(self._bounds)
 
     async def _ask(self) -> tuple[list[int], list[int]]:

@@ -68,7 +68,10 @@ def transaction(engine: Engine) -> Iterator[Connection]:
     except DataError as error:
         raise InputError(f"the database refused a value: {str(error.orig).splitlines()[0]}") from None
     except DBAPIError as error:
-        raise Unavailable(f"the store {name_of(engine)}: {str(error.orig).splitlines()[0]}") from None
+        cause = str(error.orig).splitlines()[0]
+        if engine.name == "sqlite" and ("readonly" in cause or "unable to open" in cause):
+            cause += "; it and its folder must be writable, so copy it or give another with --store"
+        raise Unavailable(f"the store {name_of(engine)}: {cause}") from None
     except PoolTimeoutError:
         raise Unavailable(f"the store {name_of(engine)}: every connection is busy") from None
 
