@@ -115,9 +115,21 @@ def test_bad_input_gets_one_clear_line_and_exit_2(poses, tmp_path, arguments, ca
     assert cause in result.stderr
 
 
-def test_a_password_in_a_url_is_not_echoed(tmp_path):
-    result = posewire("run", "rtsp://admin:hunter2@127.0.0.1:1/stream", cwd=tmp_path)
-    assert result.returncode == 2
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "rtps://admin:hunter2@127.0.0.1:1/stream"],
+        ["run", "rtsp:/admin:hunter2@127.0.0.1:1/stream"],
+        ["run", "admin:hunter2@127.0.0.1:1/stream"],
+        ["run", "rtsp://admin:hunter2@127.0.0.1:99999/stream"],
+        ["run", "--config", "rtsp://admin:hunter2@127.0.0.1:1/stream"],
+        ["score", "rtsp://admin:hunter2@127.0.0.1:1/stream"],
+        ["capture", "a.mp4", "rtsp://admin:hunter2@127.0.0.1:1/stream"],
+    ],
+)
+def test_a_password_in_a_url_is_not_echoed(arguments, tmp_path):
+    result = posewire(*arguments, cwd=tmp_path)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
     assert "hunter2" not in result.stderr
 
 

@@ -168,3 +168,23 @@ def test_a_revision_adds_masks_but_cannot_remove_the_site_s_own():
     passed = admit(new_gate(masks=[LEFT_HALF]), sent(people)[0], settings=revised)
     assert set(column(passed, "poses", "joints")[:, HEAD, 0]) == {1600}
     assert column(passed, "frames", "people").tolist() == [1] * 5
+
+
+@pytest.mark.parametrize(
+    ("own", "revised", "kept"),
+    [([LEFT_HALF], [], [300]), ([], [RIGHT_QUARTER], [1100]), ([LEFT_HALF], [RIGHT_QUARTER], [])],
+)
+def test_a_revision_narrows_the_areas_but_cannot_widen_the_site_s_own(own, revised, kept):
+    settings = SETTINGS.model_copy(update={"cameras": {"aisle": CameraSettings(areas=revised)}})
+    passed = admit(new_gate(areas=own), sent([person(300), person(800), person(1100)])[0], settings=settings)
+    assert set(column(passed, "poses", "joints")[:, HEAD, 0] / 2) == set(kept)
+
+
+def test_nobody_passes_outside_the_site_s_own_schedule_or_the_revision_s():
+    own, revised = ({"timezone": "UTC", "hours": [hours]} for hours in ("08:01-08:09", "07:00-08:02"))
+    gate = new_gate(schedule=own)
+    settings = SETTINGS.model_copy(update={"cameras": {"aisle": CameraSettings(schedule=revised)}})
+    messages = pack(film(lambda t: [person(100 + t)], 180, fps=10), "shop")  # from 08:00:00
+    passed = [out for message in messages for out in admit(gate, message, settings=settings)]
+    assert column(passed, "frames", "people").tolist() == [0] * 600 + [1] * 600 + [0] * 600
+    assert column(passed, "poses", "joints")[[0, -1], HEAD, 0].tolist() == [320, 440]

@@ -1,5 +1,6 @@
 """One decoded frame, seen upright with square pixels. Only the parts that are asked for are scaled and converted."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -48,10 +49,17 @@ class Picture:
         self.bounds = Box(0, 0, self.width, self.height)
         self.time_us = time_us
         self._to_rgb = _rgb_matrix(frame.colorspace, frame.color_range == FULL_RANGE or "j" in frame.format.name)
-        self._planes = []
+        self._planes: list[Array] = []
         for plane in frame.planes:
             stored = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
             self._planes.append((stored.T if turn.swap else stored)[:: turn.down, :: turn.across])
+
+    def black_out(self, hidden: Callable[[int, int], Array]) -> None:
+        """`hidden` gives, for a plane's rows and columns, bytes that are 1 wherever the picture must not be seen."""
+        for index, (plane, black) in enumerate(zip(self._planes, (0, 128, 128), strict=True)):
+            covered = plane.copy()  # the decoder builds later frames on the original
+            np.copyto(covered, black, where=hidden(*plane.shape).view(bool))
+            self._planes[index] = covered
 
     def grey(self, box: Box, width: int, height: int) -> Array:
         """The luma inside `box`, as (height, width) bytes. Each averages 16 source pixels at most, to damp noise."""

@@ -1,29 +1,74 @@
-"""Runs one video through one network."""
+"""Runs pictures through one network: a video's in turn, or those of several cameras together."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 
 from posewire.capture.network import Network
-from posewire.capture.packing import infer
+from posewire.capture.packing import Crop, Sighting, infer
 from posewire.capture.picture import Picture
+from posewire.capture.privacy import Blind
 from posewire.capture.scene import Scene
 from posewire.capture.video import Video
+from posewire.core.arrays import Array
 from posewire.core.recording import Frame, Recording, camera_name, file_epoch
+from posewire.core.settings import CameraSettings
+from posewire.core.skeleton import blank_skeletons
+
+_UNRESTRICTED = CameraSettings()
+_log = logging.getLogger(__name__)
 
 
-def record(video: Video, network: Network) -> Recording:
+class View:
+    """One epoch of one camera: what may be looked at, and what has been seen."""
+
+    def __init__(self, settings: CameraSettings, anchor_us: int) -> None:
+        self._settings, self._anchor_us = settings, anchor_us
+        self._scene: Scene | None = None
+        self.blind = Blind(settings)
+
+    def scene_for(self, picture: Picture) -> Scene | None:
+        """Covers the picture. None outside the schedule. A change of size starts a new scene."""
+        if not self._settings.is_scheduled(self._anchor_us + picture.time_us):
+            self._scene = None
+            return None
+        self.blind.cover(picture)
+        if self._scene is None or self._scene.bounds != picture.bounds:
+            self._scene = Scene(picture)
+        return self._scene
+
+
+def record(video: Video, network: Network, settings: CameraSettings = _UNRESTRICTED) -> Recording:
     """The video's skeletons, decoded and inferred as its frames are asked for."""
-    frames = watch(video.pictures(), network)
+    if not settings.is_scheduled(video.anchor_us):
+        _log.warning("%s starts outside its camera's schedule, where nobody is looked for", video.path)
+    frames = watch(video.pictures(), network, settings, video.anchor_us)
     return Recording(camera_name(video.path.stem), file_epoch(video.path), video.anchor_us, video.frame_count, frames)
 
 
-def watch(pictures: Iterable[Picture], network: Network) -> Iterator[Frame]:
-    """A frame of skeletons for each of one camera's pictures. A change of size starts a new scene."""
-    scene = None
+def watch(
+    pictures: Iterable[Picture], network: Network, settings: CameraSettings = _UNRESTRICTED, anchor_us: int = 0
+) -> Iterator[Frame]:
+    """A frame of skeletons for each of one camera's pictures."""
+    view = View(settings, anchor_us)
     for sequence, picture in enumerate(pictures):
-        if scene is None or scene.bounds != picture.bounds:
-            scene = Scene(picture)
-        first = infer(scene.first_look(picture), network)
-        second = infer(scene.second_look(picture, list(chain(*first))), network)
-        skeletons = scene.skeletons(picture, list(chain(*second)))
+        (skeletons,) = look([(view, picture)], network)
         yield Frame(sequence, picture.time_us, picture.width, picture.height, skeletons)
+
+
+def look(shown: Sequence[tuple[View, Picture]], network: Network) -> list[Array]:
+    """The skeletons in each picture, each of another view. All their crops are packed together."""
+    scenes = [(view.scene_for(picture), picture) for view, picture in shown]
+    first = _infer_each([scene.first_look(picture) if scene else [] for scene, picture in scenes], network)
+    again = [
+        scene.second_look(picture, seen) if scene else [] for (scene, picture), seen in zip(scenes, first, strict=True)
+    ]
+    return [
+        view.blind.sift(picture, scene.skeletons(picture, seen)) if scene else blank_skeletons(0)
+        for (view, _), (scene, picture), seen in zip(shown, scenes, _infer_each(again, network), strict=True)
+    ]
+
+
+def _infer_each(plans: list[list[Crop]], network: Network) -> list[list[Sighting]]:
+    found = iter(infer(list(chain(*plans)), network))
+    return [list(chain(*islice(found, len(plan)))) for plan in plans]

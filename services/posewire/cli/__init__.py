@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from posewire.cli import doctor, files, incidents, running, serving, settings, training
+from posewire.cli.sources import hide_urls, without_urls
 from posewire.cli.terminal import BAD_INPUT, INTERRUPTED, complain
 from posewire.core.errors import InputError
 
@@ -45,6 +46,7 @@ def _start(
 
 
 def main() -> None:
+    hide_urls()
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # children are started with exec, and share no channel
     logging.basicConfig(format="%(message)s")
@@ -54,10 +56,10 @@ def main() -> None:
         status = app(prog_name="posewire", standalone_mode=False)
     except InputError as error:
         status = BAD_INPUT
-        complain(str(error))
+        complain(without_urls(str(error)))
     except typer.TyperException as error:
         status = BAD_INPUT
-        complain(error.format_message())
+        complain(without_urls(error.format_message()))
     except typer.Abort:
         status = INTERRUPTED
     sys.exit(status)

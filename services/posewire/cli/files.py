@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from posewire.cli.options import AxisOrder, ConfigFile, Fps, Out, PoseModel
+from posewire.cli.sources import check_camera, named_urls
 from posewire.cli.terminal import (
     INTERRUPTED,
     check_out,
@@ -23,34 +24,58 @@ from posewire.core.errors import InputError
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from posewire.core.recording import Recording
+    from posewire.core.recording import Frame, Recording
 
 T = TypeVar("T")
 
 
 def capture(
-    source: Annotated[Path, typer.Argument(help="A video.")],
+    source: Annotated[str, typer.Argument(help="A video, a camera's URL or a device.")],
     model: PoseModel = None,
     out: Out = None,
     config_file: ConfigFile = None,
+    camera: Annotated[str | None, typer.Option(help="The camera that it shows. Default: the video's name.")] = None,
 ) -> None:
-    """Turn a video into a pose file, in JSON Lines."""
-    require_files([source])
-    check_out(out, [source])
+    """Turn a video, or a camera until Ctrl-C, into a pose file, in JSON Lines."""
+    urls = named_urls([source], camera)
+    files = [] if urls else [Path(source)]
+    require_files(files)
+    check_out(out, files)
+    check_camera(camera)
     require_extra("capture")
+    from posewire.capture.confinement import forbid_core_dumps
     from posewire.capture.network import load_network
     from posewire.capture.pipeline import record
     from posewire.capture.video import Video
     from posewire.core.config import load_config
+    from posewire.core.recording import camera_name
+    from posewire.core.sources import live_sources
     from posewire.formats.jsonl import write_frame
 
-    model = model or load_config(config_file).capture.model
-    recording = record(Video(source), load_network(model))
+    def write(name: str, frames: Iterator["Frame"]) -> None:
+        for first in frames:  # so that an earlier result is not wiped for nothing
+            with results(out) as file:
+                for frame in chain([first], frames):
+                    write_frame(file.buffer, name, frame)
+                    if urls:
+                        file.buffer.flush()
+
+    forbid_core_dumps()
+    config = load_config(config_file)
+    model = model or config.capture.model
+    if urls:
+        from posewire.capture.live.recording import live_frames
+
+        ((name, live),) = live_sources(config, urls).items()
+        network = load_network(model)
+        with stop_on_interrupt() as stop:
+            write(name, live_frames(name, live, network, stop))
+        raise typer.Exit(INTERRUPTED)
+    name = camera or camera_name(files[0].stem)
+    settings = config.listed_camera(name)
+    recording = record(Video(files[0]), load_network(model), settings)
     with _watching() as watched:
-        frames = _started(watched(recording).frames)
-        with results(out) as file:
-            for frame in frames:
-                write_frame(file.buffer, recording.camera, frame)
+        write(name, watched(recording).frames)
 
 
 def track(

@@ -1,9 +1,11 @@
 """One run of the embedded system at a terminal: its progress, its faults and its summary."""
 
 import logging
+import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from types import TracebackType
 from typing import Self
 
@@ -17,10 +19,12 @@ from posewire.core.job import Job
 from posewire.core.message import Batch
 from posewire.core.recording import Recording
 from posewire.core.relay import relay
+from posewire.core.sources import live_sources
 from posewire.embedded.capturing import capturing
 from posewire.embedded.system import System
 from posewire.embedded.totals import Totals
 from posewire.runtime.clients import GateClient
+from posewire.runtime.reloading import Reloader
 
 _PATIENCE_SECONDS = 60  # while a separate gate restarts
 _log = logging.getLogger(__name__)
@@ -64,11 +68,36 @@ class Operation:
 
     def capture(self, videos: list[tuple[str, str]], model: str | None) -> None:
         self._expect(camera for _, camera in videos)
-        job = Job(
-            self._address, 0 if self._system else _PATIENCE_SECONDS, self._config.site, videos, model, self._realtime
-        )
+        settings = {camera: self._config.camera(camera).model_dump_json() for _, camera in videos}
+        patience = 0 if self._system else _PATIENCE_SECONDS
+        job = Job(self._address, patience, self._config.site, videos, model, self._realtime, settings)
         with capturing(job, self.stop, expected=self._begin, sent=self._advance, error=self._fault):
             self.warm()
+
+    @contextmanager
+    def watching(self, urls: Mapping[str, str], path: Path | None, model: str | None) -> Iterator[None]:
+        """Watch these cameras, or else those in the file at `path`, from the start of the block until Ctrl-C."""
+        self._expect(urls)
+        self.warm()
+        job = Job(self._address, 0, self._config.site, [], model, realtime=True, settings={})
+        with capturing(job, self.stop, expected=self._begin, sent=self._advance, error=self._fault) as tell:
+            told = None
+
+            def configure(config: Config) -> None:
+                nonlocal told
+                sources = {name: source.model_dump(mode="json") for name, source in live_sources(config, urls).items()}
+                if self._system:
+                    self._system.configure(config)
+                if sources != told:
+                    tell(told := sources)
+
+            configure(self._config)
+            done = threading.Event()
+            reloading = threading.Thread(target=Reloader(path, self._config, configure).run, args=[done])
+            reloading.start()
+            self._stack.callback(reloading.join)
+            self._stack.callback(done.set)
+            yield
 
     def play(self, recordings: Sequence[Recording]) -> None:
         gate = self._system.gate if self._system else GateClient(self._address, _PATIENCE_SECONDS, self.stop)
@@ -83,13 +112,8 @@ class Operation:
         relay(recordings, self._config.site, deliver, self.stop, realtime=self._realtime)
 
     def _expect(self, cameras: Iterable[str]) -> None:
-        """If the configuration lists cameras, a source must be one of them, or its masks would silently not apply."""
         for name in cameras:
-            if self._config.cameras and name not in self._config.cameras:
-                listed = ", ".join(sorted(self._config.cameras)[:8])
-                raise InputError(
-                    f"camera {name!r} is not in the configuration, which has {listed}: add it, or use --camera"
-                )
+            self._config.listed_camera(name)
             if self._system:
                 self._system.allow(name)
 

@@ -1,18 +1,25 @@
 """`posewire run` and `posewire demo`."""
 
-import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from posewire.cli.options import AxisOrder, ConfigFile, Fps, Listen, PoseModel, Store
+from posewire.cli.sources import check_camera, named_urls
 from posewire.cli.terminal import require_extra, require_files
 from posewire.core.errors import InputError
+from posewire.core.urls import is_live
 
 
 def run(
-    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Videos or pose files.")],
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...", help="Videos, pose files, camera URLs or devices. Default: the configured cameras."
+        ),
+    ] = None,
     config_file: ConfigFile = None,
     model: PoseModel = None,
     store: Store = None,
@@ -26,26 +33,34 @@ def run(
     fps: Fps = None,
     axes: AxisOrder = None,
 ) -> None:
-    """Turn videos or pose files into stored visits, signals and incidents."""
-    require_files(sources)
+    """Turn cameras, videos or pose files into stored visits, signals and incidents. Cameras run until Ctrl-C."""
+    urls, files = named_urls(sources or [], camera), [Path(source) for source in sources or () if not is_live(source)]
+    require_files(files)
     from dataclasses import replace
 
     from posewire.core.config import load_config
-    from posewire.core.recording import NAME_PATTERN, camera_name
+    from posewire.core.recording import camera_name
+    from posewire.core.sources import live_sources
     from posewire.formats.poses import is_pose_file, read_poses
 
-    if camera is not None and not re.fullmatch(NAME_PATTERN, camera):
-        raise InputError("--camera takes up to 64 letters, digits, dots, dashes and underscores")
+    check_camera(camera)
     config = load_config(config_file, store=store, listen=listen)
-    videos = [(str(path), camera or camera_name(path.stem)) for path in sources if not is_pose_file(path)]
-    if videos:
+    videos = [(str(path), camera or camera_name(path.stem)) for path in files if not is_pose_file(path)]
+    live = live_sources(config, urls) if urls or not files else {}
+    if not sources and (camera or not live):
+        raise InputError("give a SOURCE, or else no --camera and a --config with [capture.sources.NAME] sections")
+    if videos or live:
         require_extra("capture")
     from posewire.cli.operation import Operation
 
-    with Operation(config, realtime=realtime) as operation:
+    model = model or config.capture.model
+    with (
+        Operation(config, realtime=realtime) as operation,
+        operation.watching(urls, config_file, model) if live else nullcontext(),
+    ):
         if videos:
-            operation.capture(videos, model or config.capture.model)
-        for path in filter(is_pose_file, sources):
+            operation.capture(videos, model)
+        for path in filter(is_pose_file, files):
             with operation.noting_faults():
                 if not operation.stop.is_set():
                     recording = read_poses(path, fps, axes)

@@ -6,10 +6,11 @@ from typing import Annotated
 import typer
 
 from posewire.cli.options import ConfigFile, Store
-from posewire.cli.terminal import stop_on_interrupt
+from posewire.cli.terminal import require_extra, stop_on_interrupt
 
 
 class Service(StrEnum):
+    CAPTURE = "capture"
     GATE = "gate"
     TRACKING = "tracking"
     NORMALITY = "normality"
@@ -21,29 +22,36 @@ def serve(
     service: Annotated[Service, typer.Argument(help="The service to run.")],
     config_file: ConfigFile = None,
     listen: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Where to serve gRPC. Default: ports 50051 to 50055.")
+        str | None, typer.Option(metavar="HOST:PORT", help="Where to serve gRPC. Default: ports 50051 to 50056.")
     ] = None,
     metrics: Annotated[
         str | None,
         typer.Option(
-            metavar="HOST:PORT", help="Where to serve metrics. Default: ports 9051 to 9055, or any with --listen."
+            metavar="HOST:PORT", help="Where to serve metrics. Default: ports 9051 to 9056, or any with --listen."
         ),
     ] = None,
     store: Store = None,
 ) -> None:
-    """Run one service, joined to the others by Kafka. SIGTERM drains and stops it."""
+    """Run one service. Capture calls the gate, and Kafka joins the rest. SIGTERM drains and stops it."""
     from posewire.core.config import load_config
     from posewire.runtime.broker import client_options
     from posewire.runtime.process import serve_stage
 
     config = load_config(config_file, listen=listen, metrics=metrics, store=store)
-    client_options(config.kafka)
+    if service == Service.CAPTURE:
+        require_extra("capture")
+    else:
+        client_options(config.kafka)
     with stop_on_interrupt() as stop:
         match service:
+            case Service.CAPTURE:
+                from posewire.capture.live.service import serve_capture
+
+                serve_capture(config, config_file, stop)
             case Service.GATE:
                 from posewire.gate.process import serve_gate
 
-                serve_gate(config, stop)
+                serve_gate(config, config_file, stop)
             case Service.TRACKING:
                 from posewire.tracking.service import TrackingService
 

@@ -1,6 +1,5 @@
 """How commands talk to a person: errors, progress, Ctrl-C and results."""
 
-import re
 import signal
 import sys
 import threading
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from posewire.core.errors import InputError
+from posewire.core.urls import is_live
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -32,8 +32,8 @@ def require_extra(extra: str) -> None:
 def require_files(paths: Iterable[Path]) -> None:
     """Before any slow work, and before anything is written."""
     for path in paths:
-        if re.match(r"[A-Za-z][\w+]+:/", str(path)):
-            raise InputError("a source must be a file; camera URLs are not supported")  # it may hold a password
+        if is_live(str(path)):
+            raise InputError("this command reads files, not cameras")  # it may hold a password
         try:
             size = path.stat().st_size
         except OSError as error:

@@ -11,15 +11,40 @@ from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from posewire.core.errors import InputError
-from posewire.core.settings import Choices, Section
+from posewire.core.limits import MAX_FPS
+from posewire.core.settings import CameraSettings, Choices, Section
 from posewire.core.zones import Name
 
 MAX_CONFIG_BYTES = 4 * 2**20
-PORTS = {"gate": 50051, "tracking": 50052, "normality": 50053, "signals": 50054, "store": 50055}
+PORTS = {"gate": 50051, "tracking": 50052, "normality": 50053, "signals": 50054, "store": 50055, "capture": 50056}
 
 
-class CaptureConfig(Section):
+class Access(Section):
+    """How to log in to a camera, and whose certificates to trust. A camera's own come before those in [capture]."""
+
+    username: str | None = None
+    password: SecretStr | None = None
+    password_file: Path | None = None  # only capture reads these files, so the gate need not have them
+    ca_file: Path | None = None
+
+    @model_validator(mode="after")
+    def _has_one_password(self) -> Self:
+        if self.password and self.password_file:
+            raise ValueError("give password or password_file, not both")
+        return self
+
+
+class SourceConfig(Access):
+    url: SecretStr
+    verify: bool = True
+    paused: bool = False
+
+
+class CaptureConfig(Access):
     model: str | None = None  # a checkpoint's path or an official name
+    max_fps: Annotated[float, Field(ge=1, le=MAX_FPS)] = 15  # of a live camera
+    timeout_seconds: Annotated[float, Field(ge=0.1, le=600)] = 10  # to connect, and for each read
+    sources: dict[Name, SourceConfig] = Field(default_factory=dict)
 
 
 class NormalityConfig(Section):
@@ -84,6 +109,15 @@ class Config(BaseSettings, Choices):
     capture: CaptureConfig = CaptureConfig()
     normality: NormalityConfig = NormalityConfig()
 
+    def listed_camera(self, name: str) -> CameraSettings:
+        """If the configuration lists cameras, a source must be one of them, or its masks would silently not apply."""
+        if self.cameras and name not in self.cameras:
+            listed = ", ".join(sorted(self.cameras)[:8])
+            raise InputError(
+                f"camera {name!r} is not in the configuration, which has {listed}: add it, or use --camera"
+            )
+        return self.camera(name)
+
     @classmethod
     def settings_customise_sources(
         cls,
@@ -143,4 +177,4 @@ def _unknown(location: tuple[int | str, ...]) -> str:
 
 
 def _dotted(location: tuple[int | str, ...]) -> str:
-    return repr(".".join(str(part) for part in location if part != "[key]"))
+    return repr(".".join("<url>" if "://" in str(part) else str(part) for part in location if part != "[key]"))

@@ -9,5 +9,9 @@ class Unavailable(InputError):
     """Something that the work depends on, such as the database, cannot be used now. Trying again may succeed."""
 
 
+class EpochError(InputError):
+    """A message that does not continue its camera's open epoch."""
+
+
 class NotFound(InputError):
     """What was asked for does not exist."""

@@ -7,6 +7,7 @@ class Job(NamedTuple):
     gate: str  # its address
     patience: float  # seconds to keep trying while the gate is away
     site: str
-    videos: list[tuple[str, str]]  # each path, and its camera
+    videos: list[tuple[str, str]]  # each path, and its camera; with none, the job is to watch live cameras
     model: str | None
     realtime: bool
+    settings: dict[str, str]  # each video's CameraSettings as JSON, by camera

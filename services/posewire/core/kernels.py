@@ -1,6 +1,7 @@
 """How hot loops are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import ParamSpec, TypeVar, cast
 
 import numba
@@ -14,4 +15,8 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     Without fastmath, each row is summed in the order written, so a result never depends on the rows beside it.
     """
-    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiler = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(Callable[P, R], compiler(cache=True))
+    except RuntimeError:  # a read-only file system has no place for the cache
+        return cast(Callable[P, R], compiler())

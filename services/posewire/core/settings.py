@@ -9,6 +9,7 @@ from typing import Annotated, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from posewire.core.schedule import Schedule
 from posewire.core.zones import Areas, Name, Polygon, Share, Zone, ZoneKind, areas
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
@@ -22,6 +23,8 @@ class Section(BaseModel):
 class CameraSettings(Section):
     zones: Annotated[tuple[Zone, ...], Field(max_length=64)] = ()
     masks: Annotated[tuple[Polygon, ...], Field(max_length=64)] = ()
+    areas: Annotated[tuple[Polygon, ...], Field(max_length=64)] = ()  # of interest; with none, all the picture is
+    schedule: Schedule | None = None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -40,6 +43,13 @@ class CameraSettings(Section):
     @cached_property
     def masked(self) -> Areas:
         return areas(dict(enumerate(self.masks, 1)))
+
+    @cached_property
+    def watched(self) -> Areas:
+        return areas(dict(enumerate(self.areas, 1)))
+
+    def is_scheduled(self, utc_us: int) -> bool:
+        return self.schedule is None or self.schedule.covers(utc_us)
 
 
 class TrackingSettings(Section):

@@ -1,29 +1,37 @@
 """Starts the capture process and listens to it. `posewire.capture.child` is the other end."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from posewire.core.job import Job
 
 
 @contextmanager
-def capturing(job: Job, stop: threading.Event, **listeners: Callable[[Any], None]) -> Iterator[None]:
+def capturing(job: Job, stop: threading.Event, **listeners: Callable[[Any], None]) -> Iterator[Callable[[Any], None]]:
     """Capture runs from the start of the block, and the end of the block waits for it. Listeners are named by event.
 
+    Gives a function that sends it one more line of JSON.
     It has a session of its own, so Ctrl-C reaches only this process, which stops it in good order.
     """
     command = [sys.executable, "-P", "-m", "posewire.capture.child"]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, start_new_session=True
     ) as child:
-        assert child.stdin
-        with child.stdin:
-            json.dump(job._asdict(), child.stdin)
+
+        def tell(value: Any) -> None:
+            assert child.stdin
+            line = json.dumps(value).encode() + b"\n"
+            with suppress(BrokenPipeError):  # its end is reported below; unbuffered, so closing cannot fail again
+                while line and not child.stdin.closed:
+                    line = line[os.write(child.stdin.fileno(), line) :]
+
+        tell(job._asdict())
 
         def listen() -> None:
             for line in child.stdout or ():
@@ -34,7 +42,7 @@ def capturing(job: Job, stop: threading.Event, **listeners: Callable[[Any], None
         listener = threading.Thread(target=listen, name="capture")
         listener.start()
         try:
-            yield
+            yield tell
             while listener.is_alive() and not stop.is_set():
                 listener.join(0.05)
         finally:

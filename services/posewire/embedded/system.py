@@ -60,6 +60,20 @@ class System:
         """Let a source's camera through the gate."""
         self._cameras[Camera(self._config.site, name)] = self._config.camera(name)
 
+    def configure(self, config: Config) -> None:
+        """Take up the cameras of a file that has changed. Those that were let through before still are."""
+        before = self._config
+        changed = {
+            name: camera
+            for name, camera in config.cameras.items()
+            if name not in before.cameras or camera.model_dump() != before.cameras[name].model_dump()
+        }
+        if changed:
+            (change,) = self._stored.apply([before.site], Choices(cameras=changed))
+            self._revision = change.after.revision
+            self._cameras |= {Camera(before.site, name): camera for name, camera in changed.items()}
+            self._config = config
+
     def warm(self) -> None:
         for stage in (self._gate, *self._stages):
             stage.warm(self._stored.get(self._config.site, self._revision))

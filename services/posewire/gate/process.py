@@ -1,11 +1,12 @@
 """The gate as a process of its own: ingest, the spool, and the link to the broker."""
 
 import threading
+from pathlib import Path
 
 from posewire.core.config import Config
 from posewire.core.errors import InputError, Unavailable
 from posewire.core.message import Batch, Camera
-from posewire.core.settings import Settings
+from posewire.core.settings import CameraSettings, Settings
 from posewire.core.wire import encode
 from posewire.gate.service import GateService
 from posewire.gate.spool import Spool, Spooled
@@ -16,15 +17,16 @@ from posewire.runtime import metrics, snapshots
 from posewire.runtime.health import Pulse, persist
 from posewire.runtime.process import serve
 from posewire.runtime.records import key_of
+from posewire.runtime.reloading import Reloader
 from posewire_client.v1.pose_pb2 import PoseBatch
 
 _EXPIRE_EVERY_SECONDS = 60
 
 
-def serve_gate(config: Config, stop: threading.Event) -> None:
+def serve_gate(config: Config, path: Path | None, stop: threading.Event) -> None:
     if not config.cameras:
         raise InputError("the gate lets through only the cameras in its configuration: add a [cameras.NAME] section")
-    gate = Gate({Camera(config.site, name): camera for name, camera in config.cameras.items()})
+    gate = Gate(_cameras(config))
     spool = Spool(config.gate.spool, round(config.gate.spool_megabytes * 2**20))
     standing = Standing(config, spool)
     uplink = Uplink(config.kafka, spool, standing.clock)
@@ -60,6 +62,15 @@ def serve_gate(config: Config, stop: threading.Event) -> None:
                 return
             service.end_silent()
 
+    def configure(changed: Config) -> None:
+        service.configure(_cameras(changed))
+        standing.cameras = list(changed.cameras)
+
     jobs = [standing.run, uplink.run, lambda finish: persist(lambda: keep_house(finish), Pulse("spool"), finish)]
+    jobs.append(Reloader(path, config, configure).run)
     # Ready without the broker: taking messages while the link is down is what the spool is for.
     serve("gate", config, service, jobs, [uplink.pulse, standing.pulse], stop, ready=standing.__bool__)
+
+
+def _cameras(config: Config) -> dict[Camera, CameraSettings]:
+    return {Camera(config.site, name): camera for name, camera in config.cameras.items()}

@@ -2,16 +2,16 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import grpc
 
-from posewire.core.errors import InputError, Unavailable
+from posewire.core.errors import EpochError, InputError, Unavailable
 from posewire.core.message import Batch, Camera
-from posewire.core.settings import Revisions, Settings
+from posewire.core.settings import CameraSettings, Revisions, Settings
 from posewire.core.wire import decode, encode
 from posewire.gate.checks import check
-from posewire.gate.stage import EpochError, Gate
+from posewire.gate.stage import Gate
 from posewire.runtime import metrics
 from posewire.runtime.server import Context, Refusal
 from posewire_client.v1.gate_service_pb2 import ConvertRequest, ConvertResponse, IngestRequest, IngestResponse
@@ -58,6 +58,11 @@ class GateService:
                 if passed:
                     self._publish(passed)
                     metrics.count(passed)
+
+    def configure(self, cameras: Mapping[Camera, CameraSettings]) -> None:
+        """Let these cameras through from now on, and no others. Open epochs go on."""
+        with self._lock:
+            self._gate.cameras = cameras
 
     def end_silent(self, seconds: int = SILENT_SECONDS) -> None:
         """Call once a second. Counting calls, not time, means that a suspended process ends no epoch when it wakes."""

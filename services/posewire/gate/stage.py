@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from posewire.core.errors import InputError
+from posewire.core.arrays import Array
+from posewire.core.errors import EpochError, InputError
 from posewire.core.message import Batch, Camera, Message
 from posewire.core.settings import CameraSettings, Revisions, Settings
 from posewire.core.stage import Stage, State
@@ -18,18 +19,14 @@ _EPOCH = np.dtype(
 )
 
 
-class EpochError(InputError):
-    """A message that does not continue its camera's open epoch."""
-
-
 class Gate(Stage):
-    """`cameras` comes from the site's own file: the only ids that pass, and masks that no revision can remove."""
+    """`cameras` comes from the site's own file: the only ids that pass, and limits that no revision can loosen."""
 
     version = 1
 
     def __init__(self, cameras: Mapping[Camera, CameraSettings]) -> None:
         super().__init__()
-        self._cameras = cameras
+        self.cameras = cameras
 
     def fresh(self) -> State:
         return {"epoch": np.array([(0, 0, 0, 0, -1, -1, -1)], _EPOCH)}
@@ -40,7 +37,7 @@ class Gate(Stage):
         That is nothing for a message already taken. A new epoch's first message follows the end of the one before.
         """
         camera, header = message.camera, message.header
-        if camera not in self._cameras:
+        if camera not in self.cameras:
             raise InputError("the site and camera are not in the gate's configuration")
         place = self.places.get(camera)
         epoch, anchor_us, _, _, sequence, time_us, position = (self._states.get(camera) or self.fresh())["epoch"].item()
@@ -87,10 +84,22 @@ class Gate(Stage):
             height=given.height,
         )
         revised = settings.camera(given.camera)
-        masks = self._cameras.get(message.camera, revised).masked, revised.masked
-        frames, poses = to_poses(message.frames, message.skeletons, given.width, given.height, *masks)
+        own = self.cameras.get(message.camera, revised)
+        limits = (own.masked, own.watched), (revised.masked, revised.watched)
+        frames, poses = to_poses(*_scheduled(message, own, revised), given.width, given.height, *limits)
         *_, sequence, time_us, position = state["epoch"].item()
         if len(frames):
             sequence, time_us, _ = frames[-1].item()
         state["epoch"][0] = given.epoch, given.anchor_us, given.width, given.height, sequence, time_us, position
         return Message(header, message.stamp, frames, poses=poses)
+
+
+def _scheduled(message: Message, own: CameraSettings, revised: CameraSettings) -> tuple[Array, Array]:
+    """The frames and skeletons, with nobody in a frame that was taken outside either schedule."""
+    if own.schedule is None and revised.schedule is None:
+        return message.frames, message.skeletons
+    times_us = (message.frames["time_us"] + message.header.anchor_us).tolist()
+    kept = np.array([own.is_scheduled(time_us) and revised.is_scheduled(time_us) for time_us in times_us], bool)
+    frames = message.frames.copy()
+    frames["people"] *= kept
+    return frames, message.skeletons[kept.repeat(message.frames["people"])]

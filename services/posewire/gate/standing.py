@@ -25,7 +25,7 @@ class Standing:
         self._config, self._spool, self._store = config, spool, StoreClient(config.addresses.store)
         self._note = f"revision/{config.site}/"
         self._revision, self._settings, self._offset_us = Revision(), dict[int, Settings](), 0
-        self.pulse = Pulse("store")
+        self.pulse, self.cameras = Pulse("store"), list(config.cameras)
         for saved in spool.notes(self._note):
             self._take(Revision.FromString(saved))
 
@@ -53,9 +53,7 @@ class Standing:
 
     def _check_in(self) -> None:
         config, spool, sent_us = self._config, self._spool, now_us()
-        status = GateStatus(
-            site=config.site, cameras=config.cameras, revision=self._revision.revision, clock_us=sent_us
-        )
+        status = GateStatus(site=config.site, cameras=self.cameras, revision=self._revision.revision, clock_us=sent_us)
         status.spooled_messages, status.dropped_messages = spool.count, spool.dropped
         first = "" if self.pulse else config.as_changes()
         reply = self._store.call(CheckInRequest(status=status, first_settings=first), seconds=3)
@@ -78,4 +76,6 @@ class Standing:
             settings.changed(Choices.model_validate_json(self._config.as_changes())).model_dump()
             != settings.model_dump()
         ):
-            _log.info("Only the masks in this gate's file apply at once; for the rest, run `posewire settings apply`")
+            _log.info(
+                "This file's masks, areas and schedules apply at once; for the rest, run `posewire settings apply`"
+            )

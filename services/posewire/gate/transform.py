@@ -43,21 +43,23 @@ def _rebuild(skeleton: Record, pose: Record, width: int, height: int) -> None:
 
 
 @kernel
-def _is_masked(pose: Record, masks: Areas, width: int, height: int) -> bool:
-    """True if the box's middle or any joint that is seen lies in a mask."""
+def _is_hidden(pose: Record, limits: tuple[Areas, Areas], width: int, height: int) -> bool:
+    """True if the box's middle or any joint that is seen lies in a mask, or the middle is outside every area."""
+    masks, areas = limits
     wide, high, box = width * UNITS_PER_PIXEL, height * UNITS_PER_PIXEL, pose["box"]
     for joint in range(JOINTS):
         x, y = pose["joints"][joint, 0] / wide, pose["joints"][joint, 1] / high
         if pose["confidence"][joint] >= SEEN and area_at(masks, x, y) != NOWHERE:
             return True
-    return area_at(masks, (box[0] + box[2]) / 2 / wide, (box[1] + box[3]) / 2 / high) != NOWHERE
+    x, y = (box[0] + box[2]) / 2 / wide, (box[1] + box[3]) / 2 / high
+    return area_at(masks, x, y) != NOWHERE or (len(areas) > 0 and area_at(areas, x, y) == NOWHERE)
 
 
 @kernel
 def to_poses(
-    frames: Array, skeletons: Array, width: int, height: int, own_masks: Areas, revision_masks: Areas
+    frames: Array, skeletons: Array, width: int, height: int, own: tuple[Areas, Areas], revised: tuple[Areas, Areas]
 ) -> tuple[Array, Array]:
-    """New frames and poses, built from checked skeletons. People in either set of masks are left out."""
+    """New frames and poses, built from checked skeletons. People whom either's masks and areas hide are left out."""
     rebuilt, poses = np.zeros(len(frames), FRAME), np.zeros(len(skeletons), POSE)
     row = kept = 0
     for index in range(len(frames)):
@@ -68,7 +70,7 @@ def to_poses(
             pose = poses[kept]
             _rebuild(skeletons[row], pose, width, height)
             row += 1
-            if not (_is_masked(pose, own_masks, width, height) or _is_masked(pose, revision_masks, width, height)):
+            if not (_is_hidden(pose, own, width, height) or _is_hidden(pose, revised, width, height)):
                 frame["people"] += 1
                 kept += 1
     return rebuilt, poses[:kept]

@@ -7,7 +7,7 @@ from typing import Any
 
 import grpc
 
-from posewire.core.errors import InputError, NotFound, Unavailable
+from posewire.core.errors import EpochError, InputError, NotFound, Unavailable
 from posewire.core.message import Batch
 from posewire.core.settings import Settings
 from posewire.core.wire import encode
@@ -21,7 +21,7 @@ Code = grpc.StatusCode
 _REFUSALS = {
     Code.NOT_FOUND: NotFound,
     Code.INVALID_ARGUMENT: InputError,
-    Code.FAILED_PRECONDITION: InputError,
+    Code.FAILED_PRECONDITION: EpochError,
     Code.RESOURCE_EXHAUSTED: InputError,
 }
 _OPTIONS = {

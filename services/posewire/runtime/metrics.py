@@ -31,6 +31,6 @@ def count(batch: Batch) -> None:
     MESSAGES.inc(len(batch))
     if filled:
         FRAMES.inc(sum(len(message.frames) for message in filled))
-        POSES.inc(sum(max(len(message.poses), len(message.tracks)) for message in filled))
+        POSES.inc(sum(max(len(message.skeletons), len(message.poses), len(message.tracks)) for message in filled))
         oldest_us = min(message.header.anchor_us + int(message.frames["time_us"][0]) for message in filled)
         FRAME_AGE.observe(max(now_us() - oldest_us, 0) / 1e6)
