@@ -1,6 +1,6 @@
 """Live cameras on one core, and memory over time: `posewire serve capture` on real RTSP, sending to a real gate.
 
-Needs Linux, two cores and mediamtx. Capture is pinned to one core. The server, the publishers and the gate share the other.
+Needs Linux, two cores and mediamtx. Capture has one core to itself, and the rest share the other.
 """
 
 import argparse

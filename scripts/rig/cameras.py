@@ -22,6 +22,7 @@ from scripts.rig.processes import Missing, Process, free_port
 
 FPS = 10
 USERNAME, PASSWORD = "admin", "a@b:/#%21"
+RTSP_PASSWORD = PASSWORD.replace(":", "")  # mediamtx refuses any password with a colon, whoever sends it
 
 
 def self_signed(folder: Path, name: str) -> tuple[Path, Path]:
@@ -34,14 +35,14 @@ def self_signed(folder: Path, name: str) -> tuple[Path, Path]:
 
 
 class MediaMtx(Process):
-    """RTSP and RTSPS over TCP, and nothing else. Paths that start with "locked" are read with USERNAME and PASSWORD."""
+    """RTSP and RTSPS over TCP, and nothing else. Reading a path that does not start with "open" needs a login."""
 
     def __init__(self, folder: Path) -> None:
         if not (shutil.which("mediamtx") and shutil.which("openssl")):
             raise Missing("RTSP needs mediamtx (conda-forge: mediamtx) and openssl on the path")
         self.port, self.tls_port = free_port(), free_port()
         self.certificate, key = self_signed(folder, "camera")
-        hashed = base64.b64encode(hashlib.sha256(PASSWORD.encode()).digest()).decode()
+        hashed = base64.b64encode(hashlib.sha256(RTSP_PASSWORD.encode()).digest()).decode()
         values = dict.fromkeys(("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback"), False) | {
             "rtspTransports": ["tcp"],
             "rtspEncryption": "optional",

@@ -40,7 +40,7 @@ def _watch(job: Job, lines: Iterable[bytes], deliver: Callable[[Batch], None], s
     from posewire.capture.live.watch import Watch
     from posewire.core.sources import Source
 
-    watch = Watch(load_network(job.model))
+    watch, courier = Watch(load_network(job.model)), Courier(job.site, deliver, Outbox())
 
     def follow() -> None:
         try:
@@ -52,7 +52,7 @@ def _watch(job: Job, lines: Iterable[bytes], deliver: Callable[[Batch], None], s
     signal.signal(signal.SIGTERM, lambda *_: stop.set())
     threading.Thread(target=follow, daemon=True).start()
     _report(expected=None)
-    Courier(job.site, deliver, Outbox()).carry(watch.rounds(stop))
+    courier.carry(watch.rounds(stop))
 
 
 def _capture(lines: Iterator[bytes]) -> None:

@@ -78,7 +78,6 @@ class Operation:
     def watching(self, urls: Mapping[str, str], path: Path | None, model: str | None) -> Iterator[None]:
         """Watch these cameras, or else those in the file at `path`, from the start of the block until Ctrl-C."""
         self._expect(urls)
-        self.warm()
         job = Job(self._address, 0, self._config.site, [], model, realtime=True, settings={})
         with capturing(job, self.stop, expected=self._begin, sent=self._advance, error=self._fault) as tell:
             told = None
@@ -97,6 +96,7 @@ class Operation:
             reloading.start()
             self._stack.callback(reloading.join)
             self._stack.callback(done.set)
+            self.warm()
             yield
 
     def play(self, recordings: Sequence[Recording]) -> None:

@@ -11,7 +11,7 @@ from posewire.core.errors import InputError
 from posewire.core.urls import SCHEMES, is_live
 
 _URL = re.compile(rf"({'|'.join(SCHEMES)}):/|^[\w.-]+:.+@", re.IGNORECASE)
-_HIDDEN = "<camera>"
+_HIDDEN = "<URL>"
 _ARGUMENTS_FIELD = 45  # in /proc/self/stat after the name: where the arguments start, and then where they end
 
 

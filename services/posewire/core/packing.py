@@ -49,6 +49,11 @@ class Packer:
             self._due_us = frame.time_us + MESSAGE_US
         return ready
 
+    @staticmethod
+    def warm() -> None:
+        """Compile or load the kernel now, so that no live frame waits for it."""
+        Packer("", "", 0, 0)._message(last=True)
+
     def end(self) -> Batch:
         return [self._message(last=True)] if self._next.position or self._waiting else []
 

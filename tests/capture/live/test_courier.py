@@ -160,6 +160,7 @@ def test_whatever_happens_each_frame_arrives_once_in_order_or_its_message_is_cou
     shop.let_through(CAMERAS)
     shop.settle()
     assert shop.courier.outbox.size == 0
+    assert all(len(message.frames) for message in shop.published if message.header.position == 0)
     for name in CAMERAS:
         times, dropped = shop.times(name), shop.courier.outbox.dropped[name]
         assert times == sorted(set(times) & set(shop.filmed[name]))

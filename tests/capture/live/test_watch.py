@@ -1,6 +1,9 @@
 """Real connections: mediamtx for RTSP, and a small MJPEG server."""
 
+import base64
 import logging
+import os
+import signal
 import socket
 import threading
 from datetime import UTC, datetime, timedelta
@@ -11,13 +14,13 @@ from hypothesis import strategies as st
 from posewire.capture.live.camera import LONGEST_RETRY_SECONDS, retry_seconds
 from posewire.core.settings import CameraSettings
 from posewire_client.v1 import capture_service_pb2 as api
-from scripts.rig.cameras import PASSWORD, USERNAME, Publisher, self_signed
+from scripts.rig.cameras import PASSWORD, RTSP_PASSWORD, USERNAME, Publisher, self_signed
 from scripts.rig.processes import free_port, wait_until
 from tests.capture.fakes import RedFinder, shows
 from tests.capture.live.streams import FIGURE, source, watching
 
 
-def logged_in(url, password=PASSWORD):
+def logged_in(url, password=RTSP_PASSWORD):
     return url.replace("://", f"://{USERNAME}:{password}@")
 
 
@@ -29,7 +32,7 @@ def test_one_process_watches_every_kind_of_camera_whatever_the_password(rtsp, mj
         "locked": source(logged_in(rtsp.url("locked"))),
         "tls": source(logged_in(f"{secure}/locked"), ca_file=rtsp.certificate),
         "unverified": source(f"{secure}/open-hevc", verify=False),
-        "basic": source(logged_in(mjpeg.url("basic"))),
+        "basic": source(logged_in(mjpeg.url("basic"), PASSWORD)),
         "query": source(mjpeg.url(f"query?user={USERNAME}&pwd={PASSWORD}")),
     }
     with watching(**sources) as watch:
@@ -38,6 +41,16 @@ def test_one_process_watches_every_kind_of_camera_whatever_the_password(rtsp, mj
     for name in sources:
         assert watch.ended(name) == watch.epochs(name)
         assert watch.cameras == {}
+
+
+def test_an_rtsp_camera_is_given_a_password_with_a_colon_letter_for_letter():
+    challenge = b'RTSP/1.0 401 Unauthorized\r\nCSeq: 1\r\nWWW-Authenticate: Basic realm="camera"\r\n\r\n'
+    with socket.create_server(("127.0.0.1", 0)) as camera:
+        url = logged_in(f"rtsp://127.0.0.1:{camera.getsockname()[1]}/stream", PASSWORD)
+        with watching(door=source(url)), camera.accept()[0] as client, client.makefile("rb") as lines:
+            client.sendall(challenge)
+            login = next(line for line in lines if line.startswith(b"Authorization: Basic")).split()[-1]
+    assert base64.b64decode(login).decode() == f"{USERNAME}:{PASSWORD}"
 
 
 def test_a_certificate_must_come_from_a_trusted_authority_and_name_the_host(rtsp, tmp_path):
@@ -92,6 +105,19 @@ def test_a_silent_or_stalled_camera_shows_as_offline_and_the_others_go_on(mjpeg,
             assert {watch.fault(name) for name in ("rtsp", "rtsps", "silent")} == {"it sent nothing in time"}
     assert 0 < sum(epoch is watch.ended("stalls")[0] and bool(frame) for epoch, frame in watch.seen) <= 20
     assert len(watch.epochs("good")) == 1
+
+
+def test_an_rtsp_stream_that_stalls_is_given_up_and_then_taken_up_again(rtsp):
+    with watching(door=source(rtsp.url("open"), timeout_seconds=2)) as watch:
+        watch.more_frames("door")
+        os.kill(rtsp.pid, signal.SIGSTOP)
+        try:
+            assert watch.fault("door") == "it sent nothing in time"
+            wait_until(lambda: watch.ended("door") == watch.epochs("door"), "the epoch to end")
+        finally:
+            os.kill(rtsp.pid, signal.SIGCONT)
+        watch.more_frames("door")
+    assert len(watch.epochs("door")) > 1
 
 
 def test_a_camera_that_comes_back_gets_a_new_epoch_and_no_frames_for_its_absence(rtsp, clips):

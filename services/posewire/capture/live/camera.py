@@ -50,6 +50,8 @@ class LiveCamera:
                 self._enter(api.CAMERA_STATE_OFF_SCHEDULE)
                 self._stop.wait(1)
                 continue
+            if self.state == api.CAMERA_STATE_OFF_SCHEDULE:
+                self._enter(api.CAMERA_STATE_CONNECTING)
             connection = Connection(self.source)
             try:
                 self._receive(connection)

@@ -33,6 +33,7 @@ class Courier:
         self._packers: dict[Epoch, Packer] = {}
         self._refused: dict[str, tuple[float, float]] = {}  # by camera: since when, and when to try again
         self._call_at = 0.0
+        Packer.warm()
 
     def carry(self, rounds: Iterable[list[Seen]]) -> None:
         """Send every round, and at their end give the gate a little longer to take the rest."""

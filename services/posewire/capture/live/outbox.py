@@ -80,8 +80,12 @@ class Outbox:
         """Each camera's next messages, all of one epoch. They are offered again until `taken` or `give_up`."""
         with self._lock:
             for lane in self._lanes.values():
-                if not lane.offered:
-                    lane.offer(min(_CALL_BYTES, self._capacity // 4) // len(self._lanes) + 1)
+                while lane.size:
+                    if not lane.offered:
+                        lane.offer(min(_CALL_BYTES, self._capacity // 4) // len(self._lanes) + 1)
+                    if lane.offered[0] is not lane.first or len(lane.offered[0].frames):
+                        break
+                    self._account(lane, lane.offered.popleft(), -1)  # a bare end would make an epoch with no frame
             return {name: [*map(lane.addressed, lane.offered)] for name, lane in self._lanes.items() if lane.offered}
 
     def taken(self, camera: str, count: int) -> None:
