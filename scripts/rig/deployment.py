@@ -89,7 +89,12 @@ class Deployment:
         self.gates = {}
         for site, cameras in sites.items():
             port = ports.get("gate") or free_port()
-            own = {"site": site, "cameras": {name: camera.model_dump(mode="json") for name, camera in cameras.items()}}
+            own = {
+                "site": site,
+                "cameras": {
+                    name: camera.model_dump(mode="json", exclude_none=True) for name, camera in cameras.items()
+                },
+            }
             own["gate"] = {"spool": str(folder / f"{site}-spool.db")} | (gate or {})
             own["addresses"] = shared["addresses"] | {"gate": f"127.0.0.1:{port}"}
             self.gates[site] = self.add("gate", port, self._write(site, shared | own))
