@@ -18,7 +18,6 @@ from posewire.core.sources import live_sources
 from posewire.runtime import metrics
 from posewire.runtime.clients import GateClient
 from posewire.runtime.health import Pulse
-from posewire.runtime.logs import log_json
 from posewire.runtime.process import serve
 from posewire.runtime.reloading import Reloader
 from posewire.runtime.server import Context
@@ -58,7 +57,6 @@ def serve_capture(config: Config, path: Path | None, stop: threading.Event) -> N
     sources = live_sources(config)
     if not sources:
         raise InputError("capture has no camera to watch: add a [capture.sources.NAME] section with its url")
-    log_json("capture")
     watch, pulse = Watch(load_network(config.capture.model)), Pulse("inference")
     courier = Courier(config.site, GateClient(config.addresses.gate, 0, stop).take, Outbox())
     service = CaptureService(watch, courier.outbox)
