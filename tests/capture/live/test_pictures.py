@@ -2,12 +2,15 @@ from fractions import Fraction
 from functools import cache
 from itertools import product
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from posewire.capture.live.decoder import LATE_US
+from posewire.capture.live.pictures import Pictures
+from posewire.capture.live.tally import Tally
 from posewire.capture.pipeline import watch
 from tests.capture.fakes import RedFinder, floor, shows, walk
 from tests.capture.live.streams import FIGURE, LOW_DELAY, STILL, coded, decoded
@@ -129,3 +132,11 @@ def test_grey_night_video_stays_grey_and_in_place():
     night[30:130, 40:80] = 220
     (picture,), _ = decoded(coded([night], "libx265", pixels="gray"), "libx265")
     assert np.abs(picture.rgb(picture.bounds, 256, 160).astype(int) - night).mean() < 6
+
+
+def test_a_device_s_uncompressed_frames_are_read():
+    (packet,) = coded([STILL], "rawvideo", pixels="yuyv422")
+    context = av.CodecContext.create("rawvideo", "r")
+    context.width, context.height, context.pix_fmt = 256, 160, "yuyv422"
+    ((_, picture),) = Pictures(context, Tally(), 15).from_packet(packet, 0)
+    assert shows(found([picture])[0], [FIGURE])

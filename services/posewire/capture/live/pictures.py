@@ -24,9 +24,9 @@ class Pictures:
         if not frames and self._sequence >= 0:
             self._sequence += 1
         for frame in frames:
+            if self._sequence < 0:  # a stream need not repeat it
+                self._turn = Turn.of(frame)
             self._sequence += 1
-            if frame.key_frame and (turn := Turn.of(frame)) != Turn():  # a stream need not repeat it
-                self._turn = turn
             time_us = self._clock.time_us(frame.pts, packet.arrived_us)
             if time_us >= self._due_us:
                 # Being up to a period in credit keeps every frame of a camera that jitters around the wanted rate.
