@@ -5,20 +5,23 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 from posewire.core.config import PORTS
 from posewire.core.settings import CameraSettings
 from posewire.simulator import simulate
-from scripts.rig.deployment import Deployment
+from scripts.rig.deployment import Deployment, toml
 from scripts.rig.processes import Missing
 from scripts.rig.servers import Kafka, Postgres
 
 
 def run(folder: Path, seconds: int) -> None:
     names = [f"aisle-{number}" for number in range(1, 5)]
-    sites = {"simulated": {name: CameraSettings(zones=simulate(0, name, 1).zones) for name in names}}
+    drawn = {name: CameraSettings(zones=simulate(0, name, 1).zones) for name in names}
+    sites = {"simulated": drawn | {"spare": CameraSettings()}}
     print("Starting Kafka, PostgreSQL and five services.", flush=True)
     with (
         Kafka(folder) as kafka,
@@ -30,9 +33,17 @@ def run(folder: Path, seconds: int) -> None:
         print(f"\nLogs are in {folder}. In another terminal, try:")
         for command in ("doctor", "incidents", "settings history"):
             print(f"  .venv/bin/posewire {command} --config {stack.config}")
+        gate_file, demo_file = stack.gates["simulated"].config, folder / "demo.toml"
+        print(f"  .venv/bin/posewire run FILE --camera spare --config {gate_file}")
         print("Ctrl-C stops everything.\n", flush=True)
-        demo = ["demo", "--config", stack.gates["simulated"].config, "--seconds", str(seconds)]
-        subprocess.run([sys.executable, "-m", "posewire", *demo], check=True)
+        values = tomllib.loads(gate_file.read_text())
+        demo_file.write_text(toml(values | {"cameras": {name: values["cameras"][name] for name in names}}))
+        demo = [sys.executable, "-m", "posewire", "demo", "--config", demo_file, "--seconds", str(seconds)]
+        try:
+            while subprocess.run(demo, check=False).returncode:  # as when someone has kept the gate away
+                time.sleep(5)
+        finally:
+            print("Stopping, and removing the servers' files.", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
-from posewire.core.config import load_config
+from posewire.core.config import METRICS_PORTS_BELOW, PORTS, load_config
 from posewire.core.settings import CameraSettings
 from posewire.runtime.clients import StoreClient, channel
 from posewire.runtime.topics import create_topics
@@ -33,7 +33,8 @@ def toml(values: Mapping[str, Any]) -> str:
 class Replica(Process):
     def __init__(self, service: str, config: Path, log: Path, port: int, **options: Any) -> None:
         self.service, self.config = service, config
-        self.address, self.metrics_address = f"127.0.0.1:{port}", f"127.0.0.1:{free_port()}"
+        metrics_port = port - METRICS_PORTS_BELOW if port == PORTS[service] else free_port()
+        self.address, self.metrics_address = f"127.0.0.1:{port}", f"127.0.0.1:{metrics_port}"
         self.channel = channel(self.address)
         listening = ["--listen", self.address, "--metrics", self.metrics_address]
         super().__init__(

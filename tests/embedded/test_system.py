@@ -12,7 +12,7 @@ from posewire.core.config import Config
 from posewire.core.packing import pack
 from posewire.core.wire import encode
 from posewire.embedded.system import System
-from posewire.gate.service import SILENT_SECONDS
+from posewire.gate.service import IN_USE_SECONDS, SILENT_SECONDS
 from posewire.store.database import open_database
 from posewire_client.v1 import normality_service_pb2 as normality_api
 from posewire_client.v1 import signals_service_pb2 as signals_api
@@ -131,6 +131,18 @@ def test_the_gate_refuses_what_is_not_a_message_and_goes_on(live, store):
     assert status(live.gate.Ingest, IngestRequest(batches=[*good[:3], good[5]])) == CODE.FAILED_PRECONDITION
     live.gate.Ingest(IngestRequest(batches=good[1:]))
     assert [row["frames"] for row in dump(open_database(store))["epochs"]] == [600]
+
+
+def test_a_second_source_cannot_take_a_camera_until_the_first_has_gone_quiet(live):
+    first, second = batches(), batches()[:1]
+    second[0].header.epoch += 1
+    live.gate.Ingest(IngestRequest(batches=first[:5]))
+    assert status(live.gate.Ingest, IngestRequest(batches=second)) == CODE.FAILED_PRECONDITION
+    live.gate.Ingest(IngestRequest(batches=first[5:9]))
+    for _ in range(IN_USE_SECONDS):
+        live.system.gate.end_silent()
+    live.gate.Ingest(IngestRequest(batches=second))
+    assert status(live.gate.Ingest, IngestRequest(batches=first[9:10])) == CODE.FAILED_PRECONDITION
 
 
 def test_the_gate_ends_a_silent_camera_s_epoch_and_its_visits(live, store):

@@ -111,7 +111,7 @@ def test_whatever_the_numbers_what_passes_is_within_the_stated_ranges(keypoints,
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda m: setattr(m.header, "camera", "free text"), "not in the gate's configuration"),
+        (lambda m: setattr(m.header, "camera", "free text"), "id is up to 64 letters"),
         (lambda m: setattr(m.header, "site", "other"), "not in the gate's configuration"),
         (lambda m: setattr(m.header, "width", 9000), "width and height"),
         (lambda m: setattr(m.header, "anchor_us", -1), "anchor"),

@@ -11,6 +11,7 @@ A pipe keeps their passwords out of the process list.
 import io
 import json
 import logging
+import os
 import signal
 import sys
 import threading
@@ -31,7 +32,10 @@ from posewire.runtime.clients import GateClient
 
 
 def _report(**event: object) -> None:
-    print(json.dumps(event), flush=True)
+    try:
+        print(json.dumps(event), flush=True)
+    except BrokenPipeError:
+        os._exit(1)  # the parent was killed, and nobody is left to tell
 
 
 def _watch(job: Job, lines: Iterable[bytes], deliver: Callable[[Batch], None], stop: threading.Event) -> None:

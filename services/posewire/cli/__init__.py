@@ -49,7 +49,8 @@ def main() -> None:
     hide_urls()
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # children are started with exec, and share no channel
-    logging.basicConfig(format="%(message)s")
+    assert logging.lastResort
+    logging.lastResort.setLevel(logging.INFO)  # this handler follows sys.stderr, so lines go above a progress bar
     logging.getLogger("kafka").setLevel(logging.CRITICAL)  # it logs each retry and quotes records; we report instead
     logging.getLogger("posewire").setLevel(logging.INFO)
     try:
@@ -62,4 +63,6 @@ def main() -> None:
         complain(without_urls(error.format_message()))
     except typer.Abort:
         status = INTERRUPTED
+    except SystemExit as exit:  # Typer's answer to a reader, such as `head`, that has had enough
+        status = 0 if isinstance(exit.__context__, BrokenPipeError) else exit.code
     sys.exit(status)

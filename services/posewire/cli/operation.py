@@ -41,7 +41,7 @@ class Operation:
         self._totals = Totals()
         self._system = None if config.kafka.brokers else System(config, self._totals.add)
         self._progress = progress()
-        self._bar = self._progress.add_task("Starting", total=None)
+        self._bar = self._progress.add_task("Starting (the first time takes half a minute)", total=None)
         self._expected_frames = self._frames = self._faults = 0
         self._began = self._sent_at = 0.0
 
@@ -65,6 +65,8 @@ class Operation:
     def warm(self) -> None:
         if self._system:
             self._system.warm()
+        if self._began and not self._frames:  # capture was ready first, and has been waiting
+            self._began = time.monotonic()
 
     def capture(self, videos: list[tuple[str, str]], model: str | None) -> None:
         self._expect(camera for _, camera in videos)
@@ -140,7 +142,7 @@ class Operation:
     def _advance(self, frames: int) -> None:
         self._frames, self._sent_at, totals = self._frames + frames, time.monotonic(), self._totals
         found = (
-            f"{totals.visits} visits, {totals.signals} signals, {totals.incidents} incidents; " if self._system else ""
+            f"visits {totals.visits}, signals {totals.signals}, incidents {totals.incidents}, " if self._system else ""
         )
         total = max(self._expected_frames, self._frames) or None
         self._progress.update(self._bar, description=f"{found}frames", completed=self._frames, total=total)
@@ -150,7 +152,7 @@ class Operation:
         lines = {
             "Site": self._config.site,
             "Frames": f"{self._frames:,}" + (" (stopped early)" if self.stop.is_set() else ""),
-            "Speed": f"{self._frames / seconds:,.0f} frames a second, over {seconds:.1f} s after start-up",
+            "Speed": f"{self._frames / seconds:,.0f} frames a second, over {seconds:.2f} s after start-up",
         }
         if self._system:
             lines |= {

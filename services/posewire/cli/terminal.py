@@ -26,7 +26,9 @@ def complain(text: str) -> None:
 
 def require_extra(extra: str) -> None:
     if not all(map(find_spec, _EXTRAS[extra])):
-        raise InputError(f'this needs the {extra} extra: in the project\'s folder, run pip install ".[{extra}]"')
+        raise InputError(
+            f'this needs the {extra} extra: in the project\'s folder, run pip install -c constraints.txt ".[{extra}]"'
+        )
 
 
 def require_files(paths: Iterable[Path]) -> None:

@@ -17,6 +17,7 @@ from posewire.core.settings import CameraSettings, Choices, Section
 from posewire.core.zones import Name
 
 MAX_CONFIG_BYTES = 4 * 2**20
+METRICS_PORTS_BELOW = 41_000  # gRPC on 50051 goes with metrics on 9051
 PORTS = {"gate": 50051, "tracking": 50052, "normality": 50053, "signals": 50054, "store": 50055, "capture": 50056}
 
 

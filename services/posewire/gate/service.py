@@ -18,6 +18,7 @@ from posewire_client.v1.gate_service_pb2 import ConvertRequest, ConvertResponse,
 from posewire_client.v1.pose_pb2 import PoseBatch
 
 SILENT_SECONDS = 30
+IN_USE_SECONDS = 3  # until an open epoch has been quiet this long, no other can take its camera
 
 
 class GateService:
@@ -47,6 +48,9 @@ class GateService:
             passed: Batch = []
             try:
                 for message in batch:
+                    is_heard = self._quiet_seconds.get(message.camera, 0) < IN_USE_SECONDS
+                    if is_heard and self._gate.would_displace(message):
+                        raise EpochError(f"camera {message.camera.name} is in use: another source is sending to it")
                     passed += self._gate.admit(
                         message, self._clock(), self._revision(message.header.site), self._revisions
                     )

@@ -10,6 +10,7 @@ from posewire.core.errors import EpochError, InputError
 from posewire.core.message import Batch, Camera, Message
 from posewire.core.settings import CameraSettings, Revisions, Settings
 from posewire.core.stage import Stage, State
+from posewire.core.wire import check_header
 from posewire.gate.checks import TICK_US, check
 from posewire.gate.transform import to_poses
 from posewire_client.v1.frame_pb2 import Header, Stamp
@@ -38,7 +39,8 @@ class Gate(Stage):
         """
         camera, header = message.camera, message.header
         if camera not in self.cameras:
-            raise InputError("the site and camera are not in the gate's configuration")
+            check_header(header)  # so that only ids are quoted
+            raise InputError(f"camera {camera.name} of site {camera.site} is not in the gate's configuration")
         place = self.places.get(camera)
         epoch, anchor_us, _, _, sequence, time_us, position = (self._states.get(camera) or self.fresh())["epoch"].item()
         same = place is not None and (header.epoch, header.anchor_us) == (epoch, anchor_us)
@@ -53,11 +55,18 @@ class Gate(Stage):
             check(message, sequence, time_us)
             published, opened_us = [], place.opened_us
         else:
-            raise EpochError("the message does not continue an open epoch; start a new one at position 0")
+            raise EpochError(f"camera {camera.name}'s epoch has ended or skips a message; start a new one")
         stamp = Stamp(opened_us=opened_us, received_us=now_us, revision=revision)
         published += self.process([replace(message, stamp=stamp)], revisions)
         self._states[camera]["epoch"]["source_position"] = header.position
         return published
+
+    def would_displace(self, message: Message) -> bool:
+        """Whether the message starts an epoch while its camera has another open."""
+        header, place = message.header, self.places.get(message.camera)
+        if header.position != 0 or place is None or place.ended:
+            return False
+        return bool((header.epoch, header.anchor_us) != self._states[message.camera]["epoch"].item()[:2])
 
     def end(self, camera: Camera, now_us: int, revision: int, revisions: Revisions) -> Batch:
         """The message that ends the camera's epoch on its behalf, if one is open."""

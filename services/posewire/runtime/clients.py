@@ -1,8 +1,10 @@
 """Calls from one of our processes to another."""
 
+import logging
 import threading
 import time
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import grpc
@@ -17,6 +19,7 @@ from posewire_client.v1.pose_pb2 import SkeletonBatch
 from posewire_client.v1.store_service_pb2 import GetModelRequest, GetRevisionRequest
 from posewire_client.v1.store_service_pb2_grpc import StoreServiceStub
 
+_log = logging.getLogger(__name__)
 Code = grpc.StatusCode
 _REFUSALS = {
     Code.NOT_FOUND: NotFound,
@@ -77,10 +80,12 @@ class GateClient(_Client):
     def take(self, batch: Batch) -> None:
         request = IngestRequest(batches=[encode(message, SkeletonBatch) for message in batch])
         deadline = time.monotonic() + self._patience
-        while True:
+        for attempt in count():
             try:
                 self.call(request, 120)
                 return
-            except Unavailable:
+            except Unavailable as error:
                 if time.monotonic() >= deadline or self._stop.wait(0.2):
                     raise
+                if attempt == 0:
+                    _log.warning("Waiting up to %g s: %s", self._patience, error)

@@ -11,7 +11,7 @@ from typing import Any
 
 from prometheus_client import start_http_server
 
-from posewire.core.config import PORTS, Config
+from posewire.core.config import METRICS_PORTS_BELOW, PORTS, Config
 from posewire.core.errors import InputError
 from posewire.core.settings import Settings
 from posewire.runtime import metrics
@@ -26,7 +26,6 @@ from posewire.runtime.topics import ROUTES
 from posewire.runtime.worker import Worker
 
 DRAIN_SECONDS = 20  # for all of shutdown
-_METRICS_PORTS_BELOW = 41_000  # gRPC on 50051 goes with metrics on 9051
 _log = logging.getLogger(__name__)
 
 
@@ -46,7 +45,7 @@ def serve(
     """
     address = listening_address(config.listen or f":{PORTS[name]}")
     host, port = listening_address(
-        config.metrics or (":0" if config.listen else f":{PORTS[name] - _METRICS_PORTS_BELOW}")
+        config.metrics or (":0" if config.listen else f":{PORTS[name] - METRICS_PORTS_BELOW}")
     )
     exporter, _ = start_http_server(port, host.strip("[]"))
     checks: dict[str, Callable[[], object]] = {pulse.name: pulse.__bool__ for pulse in pulses}

@@ -38,7 +38,8 @@ class GateServiceStub:
     that is refused. Repeating a call is safe: a batch that was already taken is not taken twice.
 
     INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
-    FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
+    FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
+    one while the camera has another that was heard in the last 3 seconds.
     RESOURCE_EXHAUSTED: the request is over 4 MiB.
     UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
     """
@@ -59,7 +60,8 @@ class GateServiceAsyncStub(GateServiceStub):
     that is refused. Repeating a call is safe: a batch that was already taken is not taken twice.
 
     INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
-    FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
+    FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
+    one while the camera has another that was heard in the last 3 seconds.
     RESOURCE_EXHAUSTED: the request is over 4 MiB.
     UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
     """
@@ -83,7 +85,8 @@ class GateServiceServicer(metaclass=_abc_1.ABCMeta):
         that is refused. Repeating a call is safe: a batch that was already taken is not taken twice.
 
         INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
-        FAILED_PRECONDITION: a batch does not continue an open epoch. Start a new epoch, at position 0.
+        FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
+        one while the camera has another that was heard in the last 3 seconds.
         RESOURCE_EXHAUSTED: the request is over 4 MiB.
         UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
         """
