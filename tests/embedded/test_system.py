@@ -143,6 +143,7 @@ def test_a_second_source_cannot_take_a_camera_until_the_first_has_gone_quiet(liv
         live.system.gate.end_silent()
     live.gate.Ingest(IngestRequest(batches=second))
     assert status(live.gate.Ingest, IngestRequest(batches=first[9:10])) == CODE.FAILED_PRECONDITION
+    live.gate.Ingest(IngestRequest(batches=first[:2], take_over=True))
 
 
 def test_the_gate_ends_a_silent_camera_s_epoch_and_its_visits(live, store):

@@ -62,7 +62,7 @@ def _watch(job: Job, lines: Iterable[bytes], deliver: Callable[[Batch], None], s
 def _capture(lines: Iterator[bytes]) -> None:
     job = Job(**json.loads(next(lines)))
     stop, network = threading.Event(), None
-    gate = GateClient(job.gate, job.patience, stop)
+    gate = GateClient(job.gate, job.patience, stop, take_over=not job.videos)
 
     def deliver(batch: Batch) -> None:
         gate.take(batch)

@@ -18,7 +18,7 @@ from posewire_client.v1.gate_service_pb2 import ConvertRequest, ConvertResponse,
 from posewire_client.v1.pose_pb2 import PoseBatch
 
 SILENT_SECONDS = 30
-IN_USE_SECONDS = 3  # until an open epoch has been quiet this long, no other can take its camera
+IN_USE_SECONDS = 3  # until an open epoch has been quiet this long, another must ask to take over
 
 
 class GateService:
@@ -42,14 +42,14 @@ class GateService:
         self._lock = threading.Lock()
         self._quiet_seconds: dict[Camera, int] = {}
 
-    def take(self, batch: Batch) -> None:
+    def take(self, batch: Batch, *, take_over: bool = False) -> None:
         """Publish each message up to the first that is refused."""
         with self._lock:
             passed: Batch = []
             try:
                 for message in batch:
                     is_heard = self._quiet_seconds.get(message.camera, 0) < IN_USE_SECONDS
-                    if is_heard and self._gate.would_displace(message):
+                    if is_heard and not take_over and self._gate.would_displace(message):
                         raise EpochError(f"camera {message.camera.name} is in use: another source is sending to it")
                     passed += self._gate.admit(
                         message, self._clock(), self._revision(message.header.site), self._revisions
@@ -82,7 +82,9 @@ class GateService:
 
     async def Ingest(self, request: IngestRequest, context: Context) -> IngestResponse:
         try:
-            await asyncio.to_thread(self.take, [decode(batch) for batch in request.batches])
+            await asyncio.to_thread(
+                self.take, [decode(batch) for batch in request.batches], take_over=request.take_over
+            )
         except EpochError as error:
             raise Refusal(grpc.StatusCode.FAILED_PRECONDITION, str(error)) from None
         return IngestResponse()

@@ -73,12 +73,14 @@ class StoreClient(_Client):
 class GateClient(_Client):
     """Repeats a call for up to `patience` seconds while the gate is away, unless it is told to stop."""
 
-    def __init__(self, address: str, patience: float, stop: threading.Event) -> None:
+    def __init__(self, address: str, patience: float, stop: threading.Event, *, take_over: bool = False) -> None:
         super().__init__("gate", address, GateServiceStub)
-        self._patience, self._stop = patience, stop
+        self._patience, self._stop, self._take_over = patience, stop, take_over
 
     def take(self, batch: Batch) -> None:
-        request = IngestRequest(batches=[encode(message, SkeletonBatch) for message in batch])
+        request = IngestRequest(
+            batches=[encode(message, SkeletonBatch) for message in batch], take_over=self._take_over
+        )
         deadline = time.monotonic() + self._patience
         for attempt in count():
             try:

@@ -37,7 +37,7 @@ class Shop:
 
     def _take(self, batch):
         if self.fault != "away":
-            self.gate.take(batch)
+            self.gate.take(batch, take_over=True)
         if self.fault:
             raise Unavailable("the gate cannot be reached")
 

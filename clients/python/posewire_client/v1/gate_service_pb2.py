@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from posewire_client.v1 import pose_pb2 as posewire_dot_v1_dot_pose__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eposewire/v1/gate_service.proto\x12\x0bposewire.v1\x1a\x16posewire/v1/pose.proto\"<\n\rIngestRequest\x12+\n\x07\x62\x61tches\x18\x01 \x03(\x0b\x32\x1a.posewire.v1.SkeletonBatch\"\x10\n\x0eIngestResponse\"=\n\x0e\x43onvertRequest\x12+\n\x07\x62\x61tches\x18\x01 \x03(\x0b\x32\x1a.posewire.v1.SkeletonBatch\":\n\x0f\x43onvertResponse\x12\'\n\x07\x62\x61tches\x18\x01 \x03(\x0b\x32\x16.posewire.v1.PoseBatch2\x96\x01\n\x0bGateService\x12\x41\n\x06Ingest\x12\x1a.posewire.v1.IngestRequest\x1a\x1b.posewire.v1.IngestResponse\x12\x44\n\x07\x43onvert\x12\x1b.posewire.v1.ConvertRequest\x1a\x1c.posewire.v1.ConvertResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eposewire/v1/gate_service.proto\x12\x0bposewire.v1\x1a\x16posewire/v1/pose.proto\"O\n\rIngestRequest\x12+\n\x07\x62\x61tches\x18\x01 \x03(\x0b\x32\x1a.posewire.v1.SkeletonBatch\x12\x11\n\ttake_over\x18\x02 \x01(\x08\"\x10\n\x0eIngestResponse\"=\n\x0e\x43onvertRequest\x12+\n\x07\x62\x61tches\x18\x01 \x03(\x0b\x32\x1a.posewire.v1.SkeletonBatch\":\n\x0f\x43onvertResponse\x12\'\n\x07\x62\x61tches\x18\x01 \x03(\x0b\x32\x16.posewire.v1.PoseBatch2\x96\x01\n\x0bGateService\x12\x41\n\x06Ingest\x12\x1a.posewire.v1.IngestRequest\x1a\x1b.posewire.v1.IngestResponse\x12\x44\n\x07\x43onvert\x12\x1b.posewire.v1.ConvertRequest\x1a\x1c.posewire.v1.ConvertResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,13 +33,13 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'posewire_client.v1.gate_ser
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_INGESTREQUEST']._serialized_start=71
-  _globals['_INGESTREQUEST']._serialized_end=131
-  _globals['_INGESTRESPONSE']._serialized_start=133
-  _globals['_INGESTRESPONSE']._serialized_end=149
-  _globals['_CONVERTREQUEST']._serialized_start=151
-  _globals['_CONVERTREQUEST']._serialized_end=212
-  _globals['_CONVERTRESPONSE']._serialized_start=214
-  _globals['_CONVERTRESPONSE']._serialized_end=272
-  _globals['_GATESERVICE']._serialized_start=275
-  _globals['_GATESERVICE']._serialized_end=425
+  _globals['_INGESTREQUEST']._serialized_end=150
+  _globals['_INGESTRESPONSE']._serialized_start=152
+  _globals['_INGESTRESPONSE']._serialized_end=168
+  _globals['_CONVERTREQUEST']._serialized_start=170
+  _globals['_CONVERTREQUEST']._serialized_end=231
+  _globals['_CONVERTRESPONSE']._serialized_start=233
+  _globals['_CONVERTRESPONSE']._serialized_end=291
+  _globals['_GATESERVICE']._serialized_start=294
+  _globals['_GATESERVICE']._serialized_end=444
 # @@protoc_insertion_point(module_scope)

@@ -24,6 +24,9 @@ class IngestRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BATCHES_FIELD_NUMBER: _builtins.int
+    TAKE_OVER_FIELD_NUMBER: _builtins.int
+    take_over: _builtins.bool
+    """True lets a new epoch end its camera's open one at once. It is for the live camera's own source."""
     @_builtins.property
     def batches(self) -> _containers.RepeatedCompositeFieldContainer[_pose_pb2.SkeletonBatch]:
         """From one camera or many, each camera's in order and from one epoch."""
@@ -32,10 +35,11 @@ class IngestRequest(_message.Message):
         self,
         *,
         batches: _abc.Iterable[_pose_pb2.SkeletonBatch] | None = ...,
+        take_over: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["batches", b"batches"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["batches", b"batches", "take_over", b"take_over"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

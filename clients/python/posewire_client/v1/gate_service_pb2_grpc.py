@@ -57,7 +57,7 @@ class GateServiceServicer:
 
         INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
         FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
-        one while the camera has another that was heard in the last 3 seconds.
+        one, without take_over, while the camera has another that was heard in the last 3 seconds.
         RESOURCE_EXHAUSTED: the request is over 4 MiB.
         UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
         """

@@ -39,7 +39,7 @@ class GateServiceStub:
 
     INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
     FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
-    one while the camera has another that was heard in the last 3 seconds.
+    one, without take_over, while the camera has another that was heard in the last 3 seconds.
     RESOURCE_EXHAUSTED: the request is over 4 MiB.
     UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
     """
@@ -61,7 +61,7 @@ class GateServiceAsyncStub(GateServiceStub):
 
     INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
     FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
-    one while the camera has another that was heard in the last 3 seconds.
+    one, without take_over, while the camera has another that was heard in the last 3 seconds.
     RESOURCE_EXHAUSTED: the request is over 4 MiB.
     UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
     """
@@ -86,7 +86,7 @@ class GateServiceServicer(metaclass=_abc_1.ABCMeta):
 
         INVALID_ARGUMENT: a batch breaks the schema or a limit, or names a camera that is not configured.
         FAILED_PRECONDITION: a batch does not continue an open epoch, so start a new one at position 0. Or it starts
-        one while the camera has another that was heard in the last 3 seconds.
+        one, without take_over, while the camera has another that was heard in the last 3 seconds.
         RESOURCE_EXHAUSTED: the request is over 4 MiB.
         UNAVAILABLE: the gate has no settings yet, or cannot write its spool. Repeat the call.
         """
