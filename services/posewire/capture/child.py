@@ -24,6 +24,7 @@ from posewire.capture.network import load_network
 from posewire.capture.pipeline import record
 from posewire.capture.video import Video
 from posewire.core.errors import InputError, Unavailable
+from posewire.core.exiting import leave
 from posewire.core.job import Job
 from posewire.core.message import Batch
 from posewire.core.relay import relay
@@ -100,3 +101,4 @@ if __name__ == "__main__":
         _capture(io.FileIO(sys.stdin.fileno()))  # unbuffered: Python cannot exit while a thread waits on a buffer
     except InputError as fault:
         _report(error=str(fault))
+    leave(0)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from posewire.cli import doctor, files, incidents, running, serving, settings, t
 from posewire.cli.sources import hide_urls, without_urls
 from posewire.cli.terminal import BAD_INPUT, INTERRUPTED, complain
 from posewire.core.errors import InputError
+from posewire.core.exiting import leave
 
 app = typer.Typer(
     help="Pose streaming for shops: video in, skeletons only, incidents for a person to review.",
@@ -65,4 +65,4 @@ def main() -> None:
         status = INTERRUPTED
     except SystemExit as exit:  # Typer's answer to a reader, such as `head`, that has had enough
         status = 0 if isinstance(exit.__context__, BrokenPipeError) else exit.code
-    sys.exit(status)
+    leave(status or 0)

@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import subprocess
+import sys
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ from posewire_client.v1.store_service_pb2 import ListCamerasRequest
 from scripts.rig.cameras import PASSWORD, USERNAME
 from scripts.rig.deployment import Deployment, Replica, toml
 from scripts.rig.processes import Process, free_port, wait_until
+from tests.capture.live.streams import source
 from tests.commands import COMMAND, posewire, succeeds
 
 EVERYWHERE = [[0, 0], [1, 0], [1, 1], [0, 1]]
@@ -158,3 +160,22 @@ def test_a_separate_gate_takes_up_a_camera_that_capture_had_first_and_loses_noth
             lambda: frames_by_camera(stack.services["store"].address)["till"] == statuses(replica)["till"].frames,
             "every frame",
         )
+
+
+def test_a_process_ends_without_shutting_python_down_under_a_camera_s_read():
+    script = """
+import atexit, socket
+from posewire.capture.live.connection import Connection
+from posewire.core.exiting import leave
+from posewire.core.sources import Source
+
+atexit.register(print, "shut down under the read, which can crash")
+silent = socket.create_server(("127.0.0.1", 0))
+Connection(Source.model_validate_json(input().replace("PORT", str(silent.getsockname()[1])))).close()
+caller = silent.accept()
+print("flushed", end="")
+leave(3)
+"""
+    given = source("rtsp://127.0.0.1:1/a", timeout_seconds=60).model_dump_json().replace(":1/", ":PORT/")
+    result = subprocess.run([sys.executable, "-c", script], input=given, capture_output=True, text=True, timeout=50)
+    assert (result.returncode, result.stdout) == (3, "flushed")

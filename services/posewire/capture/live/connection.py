@@ -12,6 +12,7 @@ import av
 from av.container import InputContainer
 from av.video.codeccontext import VideoCodecContext
 
+from posewire.core.exiting import CAMERA_THREAD
 from posewire.core.sources import Source
 from posewire.core.urls import is_device
 
@@ -52,7 +53,7 @@ class Connection:
         self._source, self._closed = source, threading.Event()
         self._packets: queue.Queue[Packet | Offline] = queue.Queue(_MOST_PACKETS)
         self._heard_us = monotonic_us()
-        self._thread = threading.Thread(target=self._read, name="connection", daemon=True)
+        self._thread = threading.Thread(target=self._read, name=CAMERA_THREAD, daemon=True)
         self._thread.start()
 
     @property
