@@ -1,10 +1,12 @@
 """Topics and saved state on the real broker."""
 
 import threading
+import time
 from types import SimpleNamespace
 
 import pytest
 from kafka import TopicPartition
+from kafka.structs import MemberState
 
 from posewire.core.clock import now_us
 from posewire.core.config import KafkaConfig
@@ -13,7 +15,8 @@ from posewire.core.message import Camera
 from posewire.runtime import broker
 from posewire.runtime.records import Delivery
 from posewire.runtime.stage_work import stage_work
-from posewire.runtime.topics import create_topics, wanted
+from posewire.runtime.topics import POSES, create_topics, wanted
+from posewire.runtime.worker import Worker
 from posewire.tracking.stage import Tracking
 from scripts.rig.deployment import toml
 from scripts.rig.processes import wait_until
@@ -94,3 +97,29 @@ def test_a_broker_that_is_not_on_loopback_gets_tls_unless_it_is_turned_off():
     assert protocol(brokers=["kafka.example.test:9092"], tls=False) == "PLAINTEXT"
     with pytest.raises(InputError, match="no broker"):
         protocol()
+
+
+def test_a_worker_rejoins_when_a_poll_ends_in_the_middle_of_a_join_that_metadata_began(kafka, monkeypatch):
+    config, stop = KafkaConfig(brokers=[kafka.address], prefix="rejoin.", partitions=1), threading.Event()
+    create_topics(config)
+    worker = Worker(config, "tracking", POSES, lambda: stage_work(config, "tracking", Tracking, None, stop))
+    thread = threading.Thread(target=worker.run, args=[stop], daemon=True)
+    thread.start()
+    try:
+        wait_until(lambda: worker.pulse, "the first join")
+        consumer = worker._consumer
+        coordinator, first = consumer._coordinator, consumer.group_metadata().generation_id
+        assign = coordinator._perform_assignment
+
+        def slowly(*arguments):
+            monkeypatch.undo()
+            time.sleep(1)  # longer than a poll
+            return assign(*arguments)
+
+        monkeypatch.setattr(coordinator, "_perform_assignment", slowly)
+        coordinator._assignment_snapshot = {}
+        wait_until(lambda: consumer.group_metadata().generation_id > first, "the second join")
+        wait_until(lambda: consumer.group_metadata().state == MemberState.STABLE, "its end", seconds=20)
+    finally:
+        stop.set()
+        thread.join(30)

@@ -26,7 +26,9 @@ from posewire.runtime.topics import Topic
 SAVE_SECONDS = 10  # at most this much is replayed after a crash
 _IDLE_SAVE_SECONDS = 600  # a quiet partition is saved too, so that old cameras leave its state
 _SESSION_MS = 8000  # a killed replica's partitions wait this long
+_JOIN_SECONDS = 45
 _PROBE_SECONDS = 2
+_POLL_MS = 500
 _log = logging.getLogger(__name__)
 
 
@@ -84,10 +86,7 @@ class Worker:
             self._consumer.subscribe([self._topic], listener=self._arrivals)
             probed_at = 0.0
             while not stop.is_set():
-                started = time.monotonic()
-                polled = self._consumer.poll(timeout_ms=500)
-                if not polled and self._consumer.group_metadata().state != MemberState.STABLE:
-                    continue  # kafka-python discards a join that ends between two polls
+                started, polled = time.monotonic(), self._poll(stop)
                 restored = self._rebalance()
                 records = [
                     record for place, found in polled.items() if place.partition not in restored for record in found
@@ -100,6 +99,23 @@ class Worker:
                 if len(records) < 500:  # otherwise there is a backlog
                     stop.wait(started + self._config.linger_ms / 1000 - time.monotonic())
             self._save(list(self._next), wait=True)
+
+    def _poll(self, stop: threading.Event) -> dict[Any, list[Any]]:
+        """While the group is rebalancing, does nothing but poll, because of two faults in kafka-python 3.0.
+
+        It discards a join that ends between two polls. And if a change of metadata began the join, it forgets that
+        one is under way when a poll times out, and never reads again. Only its coordinator can be reminded.
+        """
+        deadline = time.monotonic() + _JOIN_SECONDS
+        while True:
+            polled: dict[Any, list[Any]] = self._consumer.poll(timeout_ms=_POLL_MS)
+            if self._consumer.group_metadata().state == MemberState.STABLE:
+                return polled
+            self._consumer._coordinator.request_rejoin()
+            if polled or stop.is_set():
+                return polled
+            if time.monotonic() > deadline:
+                raise Unavailable(f"could not join the group {self._group}")
 
     def _rebalance(self) -> set[int]:
         """Hand over and take up partitions. Returns those whose position was set anew, so their records are stale."""
