@@ -13,6 +13,7 @@ from av.video.stream import VideoStream
 from posewire.capture.containers import is_cut_short
 from posewire.capture.picture import Picture, Turn
 from posewire.core.errors import InputError
+from posewire.core.files import check_file
 from posewire.core.limits import MAX_FPS, MAX_SIDE, MAX_TIME_US
 
 # Only formats that hold their own video. Others draw text files as pictures, or name further files and URLs to open.
@@ -65,12 +66,7 @@ class Video:
             raise InputError(f"{self.path}: the video is cut short or damaged after {count} frames")
 
     def _open(self) -> InputContainer:
-        try:
-            if self.path.stat().st_size == 0 or not self.path.is_file():
-                raise InputError(f"{self.path}: {'the file is empty' if self.path.is_file() else 'not a file'}")
-            self.path.open("rb").close()
-        except OSError as error:
-            raise InputError(f"{self.path}: {error.strerror}") from None
+        check_file(self.path)
         options = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
         try:
             return av.open(f"file:{self.path}", container_options=options, metadata_errors="ignore")

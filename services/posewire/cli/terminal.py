@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from posewire.core.errors import InputError
+from posewire.core.files import check_file
 from posewire.core.urls import is_live
 
 if TYPE_CHECKING:
@@ -36,12 +37,7 @@ def require_files(paths: Iterable[Path]) -> None:
     for path in paths:
         if is_live(str(path)):
             raise InputError("this command reads files, not cameras")  # it may hold a password
-        try:
-            size = path.stat().st_size
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        if not path.is_file() or not size:
-            raise InputError(f"{path}: {'the file is empty' if path.is_file() else 'not a file'}")
+        check_file(path)
 
 
 def progress() -> "Progress":

@@ -94,9 +94,13 @@ class Choices(Section):
     def with_model(self, version: str) -> "Settings":
         return Settings(model=version, **{name: getattr(self, name) for name in Choices.model_fields})
 
+    def written(self) -> "Choices":
+        """Only the sections that were written, for `Settings.changed`."""
+        return Choices(**{name: getattr(self, name) for name in self.model_fields_set & Choices.model_fields.keys()})
+
     def as_changes(self) -> str:
-        """JSON of the sections that were written, for `Settings.changed`."""
-        return self.model_dump_json(include=self.model_fields_set & Choices.model_fields.keys())
+        """The same as JSON, for the store."""
+        return self.model_dump_json(include=self.written().model_fields_set)
 
 
 class Settings(Choices):

@@ -13,7 +13,7 @@ from posewire.core.message import Batch, Camera
 from posewire.core.settings import Choices
 from posewire.embedded.models import known_models
 from posewire.gate.service import GateService
-from posewire.gate.stage import Gate
+from posewire.gate.stage import Gate, site_cameras
 from posewire.normality.service import NormalityService
 from posewire.runtime.addresses import listening_address
 from posewire.runtime.feed import Local
@@ -39,9 +39,9 @@ class System:
         self._engine = open_database(config.store)
         self.store_name = name_of(self._engine)
         self._stored = stored = StoredRevisions(self._engine, models)
-        (change,) = stored.apply([config.site], Choices.model_validate_json(config.as_changes()), afresh=True)
+        (change,) = stored.apply([config.site], config.written(), afresh=True)
         self._revision = change.after.revision
-        self._cameras = {Camera(config.site, name): camera for name, camera in config.cameras.items()}
+        self._cameras = site_cameras(config.site, config.cameras)
         self._gate = Gate(self._cameras)
         self.gate = GateService(self._gate, lambda _: self._revision, stored.get, self._publish, now_us)
 
@@ -72,7 +72,7 @@ class System:
         if changed:
             (change,) = self._stored.apply([before.site], Choices(cameras=changed))
             self._revision = change.after.revision
-            self._cameras |= {Camera(before.site, name): camera for name, camera in changed.items()}
+            self._cameras |= site_cameras(before.site, changed)
             self._config = config
 
     def warm(self) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from posewire.core.config import Config
 from posewire.core.errors import InputError, Unavailable
-from posewire.core.message import Batch, Camera
-from posewire.core.settings import CameraSettings, Settings
+from posewire.core.message import Batch
+from posewire.core.settings import Settings
 from posewire.core.wire import encode
 from posewire.gate.service import GateService
 from posewire.gate.spool import Spool, Spooled
-from posewire.gate.stage import Gate
+from posewire.gate.stage import Gate, site_cameras
 from posewire.gate.standing import Standing
 from posewire.gate.uplink import Uplink
 from posewire.runtime import metrics, snapshots
@@ -26,7 +26,7 @@ _EXPIRE_EVERY_SECONDS = 60
 def serve_gate(config: Config, path: Path | None, stop: threading.Event) -> None:
     if not config.cameras:
         raise InputError("the gate lets through only the cameras in its configuration: add a [cameras.NAME] section")
-    gate = Gate(_cameras(config))
+    gate = Gate(site_cameras(config.site, config.cameras))
     spool = Spool(config.gate.spool, round(config.gate.spool_megabytes * 2**20))
     standing = Standing(config, spool)
     uplink = Uplink(config.kafka, spool, standing.clock)
@@ -63,14 +63,10 @@ def serve_gate(config: Config, path: Path | None, stop: threading.Event) -> None
             service.end_silent()
 
     def configure(changed: Config) -> None:
-        service.configure(_cameras(changed))
+        service.configure(site_cameras(changed.site, changed.cameras))
         standing.cameras = list(changed.cameras)
 
     jobs = [standing.run, uplink.run, lambda finish: persist(lambda: keep_house(finish), Pulse("spool"), finish)]
     jobs.append(Reloader(path, config, configure).run)
     # Ready without the broker: taking messages while the link is down is what the spool is for.
     serve("gate", config, service, jobs, [uplink.pulse, standing.pulse], stop, ready=standing.__bool__)
-
-
-def _cameras(config: Config) -> dict[Camera, CameraSettings]:
-    return {Camera(config.site, name): camera for name, camera in config.cameras.items()}

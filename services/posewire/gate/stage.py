@@ -20,6 +20,11 @@ _EPOCH = np.dtype(
 )
 
 
+def site_cameras(site: str, cameras: Mapping[str, CameraSettings]) -> dict[Camera, CameraSettings]:
+    """A site's cameras, as the gate takes them."""
+    return {Camera(site, name): camera for name, camera in cameras.items()}
+
+
 class Gate(Stage):
     """`cameras` comes from the site's own file: the only ids that pass, and limits that no revision can loosen."""
 

@@ -6,7 +6,7 @@ import threading
 from posewire.core.clock import CLOCK_TOLERANCE_US, now_us
 from posewire.core.config import Config
 from posewire.core.errors import Unavailable
-from posewire.core.settings import Choices, Settings
+from posewire.core.settings import Settings
 from posewire.gate.spool import Spool
 from posewire.runtime import metrics
 from posewire.runtime.clients import StoreClient
@@ -75,10 +75,7 @@ class Standing:
         previous = {number: known for number, known in self._settings.items() if number == self._revision.revision}
         self._settings, self._revision = previous | {revision.revision: settings}, revision
         _log.info("Stamping revision %d", revision.revision)
-        if (
-            settings.changed(Choices.model_validate_json(self._config.as_changes())).model_dump()
-            != settings.model_dump()
-        ):
+        if settings.changed(self._config.written()).model_dump() != settings.model_dump():
             _log.info(
                 "This file's masks, areas and schedules apply at once; for the rest, run `posewire settings apply`"
             )
